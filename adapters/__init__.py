@@ -1,0 +1,1 @@
+"""Each platform's messages to canonical events, and decisions to its native actions."""

@@ -1,0 +1,5 @@
+"""Every platform, by the name that an agent's `provider` uses."""
+
+from adapters.base import Adapter
+
+ADAPTERS: dict[str, Adapter] = {}

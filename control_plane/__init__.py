@@ -1,0 +1,1 @@
+"""The shell around the pure core: routes, storage, delivery and background work."""

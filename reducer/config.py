@@ -1,0 +1,49 @@
+"""How one call is supervised. It enters the log as an event, so a replay needs nothing else."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Mode = Literal["coach", "observe"]
+ReflexName = Literal[
+    "tool_failed",
+    "unbacked_claim",
+    "duplicate_write",
+    "dead_air",
+    "language_change",
+    "human_request",
+    "stop_calling",
+    "urgent_phrase",
+]
+
+
+class ToolDeclaration(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What an operator knows about a tool. Whatever is left out is inferred."""
+
+    name: str
+    action: str | None = None
+    writes: bool | None = None
+    success: str | None = None
+    failure: str | None = None
+    pending: str | None = None
+
+
+class Sight(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the source lets us see of a call."""
+
+    tool_results: bool = True
+    results_trail_speech: bool = False
+    finals_come_late: bool = False
+
+
+class CallConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    mode: Mode = "coach"
+    sight: Sight = Sight()
+    tools: tuple[ToolDeclaration, ...] = ()
+    disabled_reflexes: tuple[ReflexName, ...] = ()
+    urgent_phrases: tuple[str, ...] = ()
+    dead_air_seconds: float = 6.0
+    tool_wait_seconds: float = 15.0
+    speaking_limit_seconds: float = 30.0
+    evidence_wait_seconds: float = 3.0
+    nudge_on_dead_air: bool = False

@@ -1,0 +1,175 @@
+"""The canonical events. A type's tag and field names are stored in the log, so they never change."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from reducer.config import CallConfig
+from reducer.decisions import Decision, DeliveryStatus
+from reducer.findings import Report
+
+Role = Literal["caller", "agent"]
+
+
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    """`at` is the source's own time and `seen_at` ours, both in epoch seconds.
+
+    Only `at` can reach a score. `seen_at` drives the live timers.
+    """
+
+    at: float | None = None
+    seen_at: float = 0.0
+
+
+class Placed(Event, frozen=True, kw_only=True):
+    """An event with a place in the conversation.
+
+    `position` is its rank in the source's own list, where there is one. `on_record` marks an item of the
+    platform's history, which may repeat what a live stream has already reported.
+    """
+
+    position: float | None = None
+    on_record: bool = False
+
+
+class CallStarted(Event, frozen=True, kw_only=True, tag="call.started"):
+    caller_number: str | None = None
+    agent_number: str | None = None
+
+
+class CallEnded(Event, frozen=True, kw_only=True, tag="call.ended"):
+    reason: str | None = None
+
+
+class Speech(Placed, frozen=True, kw_only=True, tag="speech"):
+    """The whole text of one turn so far, never a delta.
+
+    A later event with the same `turn_id` replaces it, unless its `revision` is lower or it is a partial
+    after a final. A partial with no id is a draft: reflexes see it, the transcript does not.
+    Give `ended_at` only when `at` is the start of the speech.
+    """
+
+    role: Role
+    text: str
+    final: bool = True
+    turn_id: str | None = None
+    revision: int = 0
+    ended_at: float | None = None
+    interrupted: bool = False
+    language: str | None = None
+
+
+class SpeechWithdrawn(Event, frozen=True, kw_only=True, tag="speech.withdrawn"):
+    turn_id: str
+
+
+class Speaking(Event, frozen=True, kw_only=True, tag="speaking"):
+    role: Role
+    active: bool
+
+
+class Interrupted(Event, frozen=True, kw_only=True, tag="interrupted"):
+    """The caller cut the agent off. Without a `turn_id` no turn is marked."""
+
+    turn_id: str | None = None
+
+
+class ToolCalled(Placed, frozen=True, kw_only=True, tag="tool.called"):
+    tool_call_id: str
+    name: str
+    arguments: Any = None
+
+
+class ToolReturned(Placed, frozen=True, kw_only=True, tag="tool.returned"):
+    """`result` is the body as the tool gave it, or None where the platform hides it.
+
+    `status` is the platform's own word: `ok` vouches for the transport only, and the body is still read;
+    `unknown` says that even a clean-looking body proves nothing.
+    """
+
+    tool_call_id: str
+    name: str | None = None
+    result: Any = None
+    status: Literal["ok", "error", "cancelled", "pending", "unknown"] | None = None
+
+
+class RecordingAvailable(Event, frozen=True, kw_only=True, tag="recording"):
+    url: str
+
+
+class PlatformError(Event, frozen=True, kw_only=True, tag="error"):
+    message: str
+    code: str | None = None
+
+
+class HistorySeen(Event, frozen=True, kw_only=True, tag="history.seen"):
+    """The log now holds all of a cumulative history. A snapshot of lower `rank` is out of date."""
+
+    rank: tuple[float, ...]
+
+
+class CursorMoved(Event, frozen=True, kw_only=True, tag="cursor.moved"):
+    """Something an adapter must remember between messages. A `value` of None forgets it."""
+
+    name: str
+    value: Any = None
+
+
+class ControlOffered(Event, frozen=True, kw_only=True, tag="control.offered"):
+    """Where whispers for this call go. The address is a credential and is encrypted before it is stored."""
+
+    address: str
+
+
+class Configured(Event, frozen=True, kw_only=True, tag="configured"):
+    config: CallConfig
+
+
+class LogGap(Event, frozen=True, kw_only=True, tag="log.gap"):
+    """Some of this call's input was passed on without being stored."""
+
+
+class Tick(Event, frozen=True, kw_only=True, tag="tick"):
+    """A timer that Σ asked for has run out."""
+
+
+class WhisperIssued(Event, frozen=True, kw_only=True, tag="whisper.issued"):
+    whisper_id: str
+    decision: Decision
+
+
+class WhisperUpdated(Event, frozen=True, kw_only=True, tag="whisper.updated"):
+    whisper_id: str
+    status: DeliveryStatus
+    detail: str | None = None
+    silent: bool = True
+
+
+class CallGraded(Event, frozen=True, kw_only=True, tag="call.graded"):
+    report: Report
+
+
+SourceEvent = (
+    CallStarted
+    | CallEnded
+    | Speech
+    | SpeechWithdrawn
+    | Speaking
+    | Interrupted
+    | ToolCalled
+    | ToolReturned
+    | RecordingAvailable
+    | PlatformError
+)
+AnyEvent = (
+    SourceEvent
+    | HistorySeen
+    | CursorMoved
+    | ControlOffered
+    | Configured
+    | LogGap
+    | Tick
+    | WhisperIssued
+    | WhisperUpdated
+    | CallGraded
+)

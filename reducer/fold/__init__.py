@@ -1,0 +1,47 @@
+"""The fold: one event and a Σ give the next Σ. No I/O, clock, randomness or model."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from reducer import events
+from reducer.fold import floor, lifecycle, speech, tools, whispers
+from reducer.state import CallState
+
+# Raise this when the same log could fold to other findings. Reports record it.
+FOLD_VERSION = 1
+
+_STEPS: dict[type[events.Event], Callable[[CallState, Any], CallState]] = {
+    events.CallStarted: lifecycle.started,
+    events.CallEnded: lifecycle.ended,
+    events.RecordingAvailable: lambda state, event: replace(state, recording_url=event.url),
+    events.PlatformError: lambda state, event: state,
+    events.Configured: lambda state, event: replace(state, config=event.config),
+    events.ControlOffered: lambda state, event: replace(state, control=event.address),
+    events.HistorySeen: lifecycle.history_seen,
+    events.CursorMoved: lifecycle.cursor_moved,
+    events.LogGap: lambda state, event: replace(state, has_gap=True),
+    events.CallGraded: lambda state, event: replace(state, report=event.report),
+    events.Speech: speech.spoken,
+    events.SpeechWithdrawn: speech.withdrawn,
+    events.Interrupted: speech.interrupted,
+    events.Speaking: floor.speaking,
+    events.Tick: floor.ticked,
+    events.ToolCalled: tools.called,
+    events.ToolReturned: tools.returned,
+    events.WhisperIssued: whispers.issued,
+    events.WhisperUpdated: whispers.updated,
+}
+
+
+def fold(state: CallState, event: events.Event) -> CallState:
+    stepped = replace(state, seq=state.seq + 1, now=max(state.now, event.seen_at))
+    return _STEPS[type(event)](stepped, event)
+
+
+def fold_all(log: Iterable[events.Event], state: CallState | None = None) -> CallState:
+    state = state or CallState()
+    for event in log:
+        state = fold(state, event)
+    return state

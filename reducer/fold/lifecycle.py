@@ -1,0 +1,46 @@
+"""A call's start and end, and what adapters keep between messages."""
+
+from msgspec.structs import replace
+
+from reducer.events import CallEnded, CallStarted, CursorMoved, HistorySeen
+from reducer.state import CallState
+
+
+def started(state: CallState, event: CallStarted) -> CallState:
+    return replace(
+        state,
+        started=True,
+        started_at=_earliest(state.started_at, event.at),
+        caller_number=state.caller_number or event.caller_number,
+        agent_number=state.agent_number or event.agent_number,
+    )
+
+
+def ended(state: CallState, event: CallEnded) -> CallState:
+    return replace(
+        state,
+        ended=True,
+        ended_at=_earliest(state.ended_at, event.at),
+        end_reason=state.end_reason or event.reason,
+        held=(),
+    )
+
+
+def history_seen(state: CallState, event: HistorySeen) -> CallState:
+    # A whole history makes up for any message that was lost before it.
+    return replace(
+        state,
+        history_rank=max(state.history_rank, event.rank),
+        history_count=state.history_count + 1,
+        has_gap=False,
+    )
+
+
+def cursor_moved(state: CallState, event: CursorMoved) -> CallState:
+    if event.value is not None:
+        return replace(state, cursor=state.cursor.set(event.name, event.value))
+    return replace(state, cursor=state.cursor.delete(event.name)) if event.name in state.cursor else state
+
+
+def _earliest(known: float | None, offered: float | None) -> float | None:
+    return min((time for time in (known, offered) if time is not None), default=None)

@@ -1,0 +1,83 @@
+"""The things a conversation is made of: turns of speech and runs of tools."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from reducer.events import Role
+from reducer.truth.claims import Reading
+from reducer.truth.evidence import Evidence, Outcome
+from reducer.truth.tools import ToolProfile
+
+
+class Place(Struct, frozen=True):
+    """Where an item stands: by the source's list, by the source's clock, and by arrival."""
+
+    position: float | None
+    at: float | None
+    arrival: int
+
+    @property
+    def message_index(self) -> int | None:
+        return None if self.position is None else int(self.position)
+
+    def precedes(self, other: "Place") -> bool:
+        """Compare by the best measure that both have."""
+        if self.position is not None and other.position is not None and self.position != other.position:
+            return self.position < other.position
+        if self.at is not None and other.at is not None and self.at != other.at:
+            return self.at < other.at
+        return self.arrival < other.arrival
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    id: str
+    role: Role
+    text: str
+    place: Place
+    reading: Reading
+    final: bool = True
+    on_record: bool = False
+    revision: int = 0
+    ended_at: float | None = None
+    interrupted: bool = False
+    language: str | None = None
+
+
+class ToolRun(Struct, frozen=True, kw_only=True):
+    """One call of a tool. Either half may be missing, or arrive first."""
+
+    id: str
+    name: str
+    profile: ToolProfile
+    arguments: Any = None
+    called: Place | None = None
+    announced_live: bool = False
+    returned: Place | None = None
+    result: Any = None
+    status: str | None = None
+    result_rank: tuple[float, ...] = ()
+    evidence: Evidence | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        return "pending" if self.evidence is None else self.evidence.outcome
+
+    @property
+    def place(self) -> Place:
+        place = self.called or self.returned
+        assert place is not None
+        return place
+
+
+class Called(Struct, frozen=True):
+    run: ToolRun
+    place: Place
+
+
+class Returned(Struct, frozen=True):
+    run: ToolRun
+    place: Place
+
+
+Moment = Turn | Called | Returned

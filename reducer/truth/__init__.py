@@ -1,0 +1,1 @@
+"""What the agent said was done, against what its tools really did."""

@@ -1,0 +1,1 @@
+"""The front door: command line, composition root, private servers and the demo."""
