@@ -1,4 +1,4 @@
-"""The language of one turn of speech. A wrong answer can make an agent switch language, so doubt gives None."""
+"""The language of one turn. A wrong answer can make an agent switch language, so doubt gives None."""
 
 import re
 import threading
