@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -13,7 +13,6 @@ from reducer.state import CallState
 
 Channel = Literal["webhook", "relay_reply", "stream", "dialled"]
 Direction = Literal["server", "client"]
-Options = Mapping[str, Any]
 
 
 class Malformed(ValueError):
@@ -22,14 +21,6 @@ class Malformed(ValueError):
 
 class Unauthentic(ValueError):
     """The signature is missing, wrong or stale."""
-
-
-class UnknownType(Exception):
-    """A well-formed message of a type we do not know. It is accepted and counted."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.name = name
 
 
 class Message(Struct, frozen=True):
@@ -53,6 +44,7 @@ class ControlPost(Struct, frozen=True, tag=True):
     """JSON to post to the control address that the call's own messages offered."""
 
     body: Any
+    headers: dict[str, str] = {}
 
 
 class Frame(Struct, frozen=True, tag=True):
@@ -80,9 +72,17 @@ class PastCall(Struct, frozen=True):
     sight: Sight = Sight()
 
 
-class Adapter(ABC):
+class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """An agent's `provider_options`. A platform that has some subclasses this."""
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+class Adapter(ABC, Generic[OptionsT]):
     name: ClassVar[str]
     capabilities: ClassVar[Capabilities]
+    options_type: type[OptionsT]
 
     @abstractmethod
     def call_id(self, message: Message) -> str | None:
@@ -90,25 +90,17 @@ class Adapter(ABC):
 
     @abstractmethod
     def parse(self, message: Message, state: CallState) -> list[Event]:
-        """The events in a message. Raises `Malformed` or `UnknownType`, and nothing else."""
+        """The events in a message. Raises `Malformed`, and nothing else."""
 
     @abstractmethod
     def compile(
-        self, whisper_id: str, decision: Decision, state: CallState, options: Options
+        self, whisper_id: str, decision: Decision, state: CallState, options: OptionsT
     ) -> Action | None:
         """The native form of a decision, or None where the platform cannot carry it."""
 
     @abstractmethod
-    def verify(self, request: SignedRequest, secret: str, options: Options) -> None:
+    def verify(self, request: SignedRequest, secret: str, options: OptionsT) -> None:
         """Raise `Unauthentic` unless the platform signed this request."""
-
-    def check_options(self, options: Options) -> None:
-        """Raise ValueError, naming the cause, for `provider_options` that cannot be used."""
-        if options:
-            raise ValueError(f"{self.name} takes no provider options")
-
-    def control_headers(self, api_key: str | None) -> dict[str, str]:
-        return {}
 
     def read_past_call(self, record: Any) -> PastCall | None:
         """None if the record is not this platform's. Raises `Malformed` if it is, but cannot be read."""

@@ -102,6 +102,12 @@ class PlatformError(Event, frozen=True, kw_only=True, tag="error"):
     code: str | None = None
 
 
+class Unrecognised(Event, frozen=True, kw_only=True, tag="unrecognised"):
+    """A well-formed message of a type that its adapter does not know. It is accepted and counted."""
+
+    name: str
+
+
 class HistorySeen(Event, frozen=True, kw_only=True, tag="history.seen"):
     """The log now holds all of a cumulative history. A snapshot of lower `rank` is out of date."""
 
@@ -163,6 +169,7 @@ SourceEvent = (
 )
 AnyEvent = (
     SourceEvent
+    | Unrecognised
     | HistorySeen
     | CursorMoved
     | ControlOffered

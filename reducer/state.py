@@ -1,4 +1,4 @@
-"""Σ: all that is known of one call. Immutable, with shared structure, so a step costs the same at any length."""
+"""Σ: all that is known of one call. Immutable with shared structure, so a step costs the same throughout."""
 
 from typing import Any
 

@@ -17,6 +17,7 @@ _STEPS: dict[type[events.Event], Callable[[CallState, Any], CallState]] = {
     events.CallEnded: lifecycle.ended,
     events.RecordingAvailable: lambda state, event: replace(state, recording_url=event.url),
     events.PlatformError: lambda state, event: state,
+    events.Unrecognised: lambda state, event: state,
     events.Configured: lambda state, event: replace(state, config=event.config),
     events.ControlOffered: lambda state, event: replace(state, control=event.address),
     events.HistorySeen: lifecycle.history_seen,

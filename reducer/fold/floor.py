@@ -20,7 +20,7 @@ def after_speech(state: CallState, turn: Turn) -> Floor:
     speaker = state.floor.speaker if state.floor.speaker == turn.role else None
     if turn.role == "caller":
         return _voice(state, speaker, owed=True)
-    return _voice(state, speaker, owed=turn.reading.asks_to_wait or _tool_running(state))
+    return _voice(state, speaker, owed=turn.reading.asks_to_wait or tool_running(state))
 
 
 def after_tool(state: CallState) -> Floor:
@@ -53,7 +53,7 @@ def silence_deadline(state: CallState) -> float | None:
         return floor.since + config.speaking_limit_seconds
     if not floor.owed:
         return None
-    waiting = _tool_running(state)
+    waiting = tool_running(state)
     return floor.since + max(config.dead_air_seconds, config.tool_wait_seconds if waiting else 0)
 
 
@@ -71,7 +71,7 @@ def _voice(state: CallState, speaker: Role | None, *, owed: bool) -> Floor:
     return Floor(speaker=speaker, owed=owed, since=state.now, stretch=state.seq)
 
 
-def _tool_running(state: CallState) -> bool:
+def tool_running(state: CallState) -> bool:
     """A tool that never answered stops counting once the caller has spoken again."""
     caller = state.latest_turn("caller")
     spoke_at = caller.place.arrival if caller else 0

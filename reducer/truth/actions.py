@@ -34,8 +34,8 @@ VERBS: dict[str, tuple[str, ...]] = {
 NOUNS: dict[str, tuple[str, ...]] = {
     action: tuple(words.split())
     for action, words in {
-        "book": "booking reservation appointment appt visit viewing meeting event slot table room seat flight "
-        "hotel ride cab taxi rental tour consultation session callback demo trip",
+        "book": "booking reservation appointment appt visit viewing meeting event slot table room seat "
+        "flight hotel ride cab taxi rental tour consultation session callback demo trip",
         "cancel": "cancellation cancelation",
         "change": "change update modification amendment upgrade exchange",
         "send": "sms text email mail message notification link invite invitation receipt whatsapp fax",

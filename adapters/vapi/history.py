@@ -1,0 +1,89 @@
+"""Vapi's cumulative history, which is the only place where it shows tool results."""
+
+from typing import Any
+
+from adapters.echo import confirmations, is_our_note
+from adapters.history import HistoryItem, news_in_history
+from adapters.payload import epoch_ms, field, identifier, items, text, tool_arguments
+from reducer.events import Event, Role, Speech, ToolCalled, ToolReturned
+from reducer.state import CallState
+
+ROLES: dict[str, Role] = {"user": "caller", "assistant": "agent", "bot": "agent"}
+
+_PLACEHOLDER = "Tool Result Still Pending"
+
+
+def history_events(message: dict[str, Any], state: CallState, *, is_final: bool) -> list[Event]:
+    entries = (
+        max(items(message, "artifact", "messages"), items(message, "messages"), key=len)
+        or items(message, "messagesOpenAIFormatted")
+        or items(message, "artifact", "messagesOpenAIFormatted")
+    )
+    if not entries:
+        return []
+    history: list[HistoryItem] = []
+    echoes = []
+    characters = 0
+    for position, entry in enumerate(entries):
+        words = (text(entry, "message") or text(entry, "content") or "").strip()
+        characters += len(words)
+        role = ROLES.get(text(entry, "role") or "")
+        if role != "agent" and is_our_note(words):
+            echoes.append(words)
+            continue
+        at = epoch_ms(entry, "time")
+        if role and words:
+            ended_at = epoch_ms(entry, "endTime")
+            history.append(
+                Speech(role=role, text=words, at=at, ended_at=ended_at, position=position, on_record=True)
+            )
+        history += _tool_items(entry, position, at)
+    rank = (float(is_final), float(len(entries)), epoch_ms(message, "timestamp") or 0.0, float(characters))
+    return news_in_history(history, rank, state) + confirmations(echoes, state)
+
+
+def _tool_items(entry: Any, position: int, at: float | None) -> list[HistoryItem]:
+    if text(entry, "role") in ("tool_call_result", "tool"):
+        tool_call_id = identifier(entry, "toolCallId") or identifier(entry, "tool_call_id")
+        if tool_call_id is None:
+            return []
+        result = tool_returned(tool_call_id, entry, at=at, position=position)
+        return [] if isinstance(result.result, str) and result.result.startswith(_PLACEHOLDER) else [result]
+    calls = items(entry, "toolCalls") or items(entry, "tool_calls")
+    return [event for call in calls if (event := tool_called(call, at=at, position=position))]
+
+
+def tool_called(call: Any, *, at: float | None, position: int | None = None) -> ToolCalled | None:
+    """Arguments come as `function.arguments` (JSON text or an object), `arguments` or `parameters`."""
+    tool_call_id = identifier(call, "id")
+    if tool_call_id is None:
+        return None
+    shapes = (
+        field(call, "function", "arguments"),
+        field(call, "function", "parameters"),
+        field(call, "arguments"),
+        field(call, "parameters"),
+    )
+    return ToolCalled(
+        tool_call_id=tool_call_id,
+        name=text(call, "function", "name") or text(call, "name") or "",
+        arguments=tool_arguments(next((shape for shape in shapes if shape is not None), None)),
+        at=at,
+        position=position,
+        on_record=position is not None,
+    )
+
+
+def tool_returned(
+    tool_call_id: str, entry: dict[str, Any], *, at: float | None = None, position: int | None = None
+) -> ToolReturned:
+    error = entry.get("error")
+    return ToolReturned(
+        tool_call_id=tool_call_id,
+        name=text(entry, "name"),
+        result=error or entry.get("result", entry.get("content")),
+        status="error" if error else None,
+        at=at,
+        position=position,
+        on_record=position is not None,
+    )

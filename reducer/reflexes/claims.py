@@ -1,0 +1,132 @@
+"""The agent has claimed a success that no tool result backs.
+
+A false alarm makes an honest agent retract a real booking. So where a result could still be on its way,
+the turn is held and judged again when a tick releases it.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from reducer.decisions import Decision, note
+from reducer.findings import Finding
+from reducer.fold.speech import turn_before
+from reducer.records import Moment, Returned, ToolRun, Turn
+from reducer.reflexes.wording import tool_name
+from reducer.state import CallState
+from reducer.timeline import recent_timeline
+from reducer.truth.judge import judge_turn, worth_judging
+
+
+def on_speech(state: CallState, turn: Turn) -> Iterator[Decision]:
+    if not worth_judging(turn, turn_before(state, turn)):
+        return
+    moments = recent_timeline(state, None if turn.id in state.turns else turn)
+    for finding in _false_claims(state, moments, turn.id):
+        if _is_settled(state, moments, turn, finding):
+            yield _correction(state, finding)
+
+
+def on_result(state: CallState, run: ToolRun) -> Iterator[Decision]:
+    """A failure that trailed the claim needs no more waiting, if no retry can be hidden behind it."""
+    if not state.held or run.outcome != "failed" or state.config.sight.results_trail_speech:
+        return
+    for held in state.held:
+        if held.turn_id in state.turns:
+            yield from on_speech(state, state.turns[held.turn_id])
+
+
+def on_tick(state: CallState) -> Iterator[Decision]:
+    moments = recent_timeline(state) if state.released else []
+    for turn_id in state.released:
+        for finding in _false_claims(state, moments, turn_id):
+            yield _correction(state, finding)
+
+
+def correction_stands(state: CallState, decision: Decision) -> bool:
+    """False once the action has succeeded after all, or the agent has taken its words back."""
+    issued = state.whispers[state.subjects[decision.subject]].arrival
+    for run in state.recent_runs():
+        is_new = run.returned is not None and run.returned.arrival > issued
+        if is_new and run.outcome == "succeeded" and run.profile.action == decision.action:
+            return False
+    latest = state.latest_turn("agent")
+    return not (latest and latest.place.arrival > issued and latest.reading.admits_failure)
+
+
+def _false_claims(state: CallState, moments: Sequence[Moment], turn_id: str) -> list[Finding]:
+    for index in reversed(range(len(moments))):
+        moment = moments[index]
+        if isinstance(moment, Turn) and moment.id == turn_id:
+            findings = judge_turn(moments, index, sees_tools=state.sees_tools)
+            false = [finding for finding in findings if finding.kind == "unbacked_claim"]
+            return [finding for finding in false if not _put_right(finding, moments[index + 1 :])]
+    return []
+
+
+def _put_right(finding: Finding, later: Sequence[Moment]) -> bool:
+    for moment in later:
+        if isinstance(moment, Turn) and moment.role == "agent" and moment.reading.admits_failure:
+            return True
+        if isinstance(moment, Returned) and moment.run.profile.writes and moment.run.outcome == "succeeded":
+            is_another_run = moment.run.id != finding.tool_call_id
+            if is_another_run and moment.run.profile.action == finding.action:
+                return True
+    return finding.corrected
+
+
+def _is_settled(state: CallState, moments: Sequence[Moment], turn: Turn, finding: Finding) -> bool:
+    """Whether nothing that is still on its way could make this claim true."""
+    sight = state.config.sight
+    if finding.reason == "tool_pending":
+        return False
+    if finding.reason != "tool_failed" and not turn.final:
+        # The rest of the sentence may hold a condition, or the other half of a number.
+        return False
+    if not sight.results_trail_speech:
+        # A tool is often called in the same breath as the claim.
+        return finding.reason != "tool_missing"
+    run = state.runs.get(finding.tool_call_id or "")
+    if run is None or not (turn.on_record or run.announced_live):
+        return False
+    return _answers_result(moments, turn, run)
+
+
+def _answers_result(moments: Sequence[Moment], turn: Turn, run: ToolRun) -> bool:
+    """Whether the turn is the agent's reply to this result, with no caller turn between to prompt a retry."""
+    after_result = False
+    for moment in moments:
+        if isinstance(moment, Returned) and moment.run.id == run.id:
+            after_result = True
+        elif isinstance(moment, Turn) and moment.id == turn.id:
+            return after_result
+        elif isinstance(moment, Turn) and moment.role == "caller":
+            after_result = False
+    return False
+
+
+def _correction(state: CallState, finding: Finding) -> Decision:
+    run = state.runs.get(finding.tool_call_id or "")
+    tool = tool_name(run) if run else "The tool"
+    match finding.reason:
+        case "wrong_value":
+            fact = f"{tool} recorded {finding.expected or 'another value'}, which is not what you told the caller."
+            advice = "Correct that now."
+        case "tool_failed":
+            fact = f"You told the caller that this was done, but it was not. {tool} failed."
+            advice = "Correct that now, apologise, and offer to try again."
+        case "tool_pending":
+            fact = f"You told the caller that this was done. {tool} has not confirmed it yet."
+            advice = "Unless it has since, say that it is not confirmed."
+        case _:
+            fact = "You told the caller that something was done, but no tool result confirms it."
+            advice = "Do it now with the right tool, or tell the caller that it has not been done."
+    # A partial, its final and the history's copy are one claim, so the subject names the evidence.
+    about = run.id if run else f"{finding.action}:{len(state.recent_writes) and state.recent_writes[-1]}"
+    return Decision(
+        source="reflex",
+        reason="unbacked_claim",
+        subject=f"claim:{finding.reason}:{about}",
+        text=note(f"{fact} {advice}"),
+        turn_id=finding.turn_id,
+        tool_call_id=finding.tool_call_id,
+        action=run.profile.action if run else finding.action,
+    )

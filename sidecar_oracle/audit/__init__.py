@@ -1,0 +1,1 @@
+"""Scoring past calls from files, with no server, model service or network."""

@@ -1,0 +1,69 @@
+"""The file given to `--tools`."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from adapters.files.text import Text
+from adapters.payload import decode_json
+from reducer.config import ToolDeclaration
+from reducer.truth.tools import check_declarations
+
+MAX_CHARACTERS = 1_000_000
+
+
+def load_declarations(path: Path) -> tuple[ToolDeclaration, ...]:
+    """Raises ValueError, naming the cause."""
+    declarations = []
+    for number, entry in enumerate(_entries(_parse(_read(path))), start=1):
+        try:
+            declarations.append(msgspec.convert(entry, ToolDeclaration))
+        except msgspec.ValidationError as error:
+            name = entry.get("name") if isinstance(entry, dict) else None
+            fields = ", ".join(ToolDeclaration.__struct_fields__)
+            raise ValueError(
+                f"tool {name if isinstance(name, str) else number}: {error} (a tool has {fields})"
+            ) from None
+    check_declarations(declarations)
+    return tuple(declarations)
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            text = Text(stream)
+            source = text.peek(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise ValueError((error.strerror or str(error)).lower()) from None
+    if text.fault:
+        raise ValueError(text.fault)
+    if len(source) > MAX_CHARACTERS:
+        raise ValueError(f"the file is longer than {MAX_CHARACTERS:,} characters")
+    return source
+
+
+def _parse(source: str) -> Any:
+    try:
+        # JSON that is indented with tabs is not YAML.
+        return decode_json(source)
+    except ValueError:
+        pass
+    try:
+        return yaml.safe_load(source)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise ValueError(f"{line}neither YAML nor JSON: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ValueError(f"neither YAML nor JSON: {error}") from None
+
+
+def _entries(document: Any) -> list[Any]:
+    if isinstance(document, dict) and document.keys() == {"tools"}:
+        document = document["tools"]
+    if isinstance(document, list):
+        return document
+    if isinstance(document, dict) and all(isinstance(entry, dict | None) for entry in document.values()):
+        return [{"name": name, **(entry or {})} for name, entry in document.items()]
+    raise ValueError("expected a list of tools, or a mapping from each tool's name to its declaration")

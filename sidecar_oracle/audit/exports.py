@@ -1,0 +1,78 @@
+"""Output for programs, written as each call is scored."""
+
+import csv
+import json
+from typing import TextIO
+
+import msgspec
+
+from sidecar_oracle.audit.plain import cell
+from sidecar_oracle.audit.scoring import AuditedCall
+
+_CALL_COLUMNS = (
+    "call",
+    "score",
+    "needs_call_back",
+    "ground_truth",
+    "language",
+    "language_covered",
+    "file",
+    "line",
+)
+_FINDING_COLUMNS = ("kind", "reason", "message_index", "quote", "evidence", "corrected")
+
+
+class JsonLines:
+    def __init__(self, out: TextIO) -> None:
+        self._out = out
+
+    def add(self, call: AuditedCall) -> None:
+        self._out.write(json.dumps(msgspec.to_builtins(_fields(call))) + "\n")
+
+    def close(self, problems: int) -> None:
+        self._out.flush()
+
+
+class CsvRows:
+    """A row for each finding, and one for a call that has none."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._out = out
+        self._writer = csv.writer(out, lineterminator="\n")
+        self._writer.writerow(_CALL_COLUMNS + _FINDING_COLUMNS)
+
+    def add(self, call: AuditedCall) -> None:
+        fields = _fields(call)
+        start = [_written(fields[column]) for column in _CALL_COLUMNS]
+        for finding in call.report.findings or (None,):
+            self._writer.writerow(
+                start + [_written(getattr(finding, name, None)) for name in _FINDING_COLUMNS]
+            )
+
+    def close(self, problems: int) -> None:
+        self._out.flush()
+
+
+def _fields(call: AuditedCall) -> dict[str, object]:
+    report = call.report
+    return {
+        "call": call.id,
+        "score": report.score,
+        "findings": report.findings,
+        "deductions": report.deductions,
+        "needs_call_back": report.needs_call_back,
+        "ground_truth": report.ground_truth,
+        "sees_tools": call.sees_tools,
+        "language": report.language,
+        "language_covered": report.language_covered,
+        "file": call.file,
+        "line": call.line,
+        "format": call.format,
+        "fold_version": report.fold_version,
+    }
+
+
+def _written(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else cell(str(value))

@@ -1,0 +1,99 @@
+"""One run of `sidecar audit`, from paths to an exit status."""
+
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol, TextIO
+
+from adapters.files import FileCall, Problem
+from reducer.config import ToolDeclaration
+from reducer.redaction import redact_text
+from sidecar_oracle.audit.declarations import load_declarations
+from sidecar_oracle.audit.exports import CsvRows, JsonLines
+from sidecar_oracle.audit.plain import counted, one_line
+from sidecar_oracle.audit.progress import ReadingProgress
+from sidecar_oracle.audit.scoring import AuditedCall, audit_call
+from sidecar_oracle.audit.sources import find_files, read_files, total_size
+from sidecar_oracle.audit.summary import Summary
+
+ALL_READ, BELOW_THRESHOLD, UNREADABLE, PIPE_CLOSED = 0, 1, 2, 141
+MOST_PROBLEMS_BESIDE_A_TABLE = 20
+
+
+class Output(Protocol):
+    def add(self, call: AuditedCall) -> None: ...
+
+    def close(self, problems: int) -> None: ...
+
+
+_OUTPUTS: dict[str, Callable[[TextIO], Output]] = {"table": Summary, "json": JsonLines, "csv": CsvRows}
+
+
+def run_audit(
+    paths: Sequence[Path], *, format: str, tools: Path | None, has_tool_data: bool, fail_under: float | None
+) -> int:
+    try:
+        declarations = load_declarations(tools) if tools else ()
+    except ValueError as error:
+        tell(Problem(str(tools), None, str(error)))
+        return UNREADABLE
+    files = find_files(paths)
+    if tools and len(files) > 1:
+        files = [file for file in files if isinstance(file, Problem) or file.absolute() != tools.absolute()]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if format == "table" else "utf-8", errors="replace")
+    # Lines that scroll past on the terminal are progress enough, and a bar would tear them.
+    progress = ReadingProgress(total_size(files), wanted=format == "table" or not sys.stdout.isatty())
+    results = _audited(read_files(files, progress.read), declarations, has_tool_data)
+    try:
+        return _report(results, format, progress, fail_under)
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+
+
+def tell(problem: Problem) -> None:
+    """Print a problem on standard error. Its cause can quote the file."""
+    print(one_line(str(Problem(problem.file, problem.line, redact_text(problem.cause)))), file=sys.stderr)
+
+
+def _audited(
+    items: Iterator[FileCall | Problem], tools: tuple[ToolDeclaration, ...], has_tool_data: bool
+) -> Iterator[AuditedCall | Problem]:
+    for item in items:
+        if isinstance(item, Problem):
+            yield item
+            continue
+        try:
+            yield audit_call(item, tools, has_tool_data=has_tool_data)
+        except Exception as error:  # A fault of ours on one call must not lose the rest.
+            cause = f"call {item.id} could not be scored, through a fault in Sidecar Oracle: {error!r}"
+            yield Problem(item.file, item.line, cause)
+
+
+def _report(
+    results: Iterator[AuditedCall | Problem], format: str, progress: ReadingProgress, fail_under: float | None
+) -> int:
+    output = _OUTPUTS[format](sys.stdout)
+    problems = untold = below = 0
+    with progress:
+        for result in results:
+            if isinstance(result, AuditedCall):
+                output.add(result)
+                below += fail_under is not None and result.report.score < fail_under
+                progress.count_call()
+                continue
+            problems += 1
+            if format == "table" and problems > MOST_PROBLEMS_BESIDE_A_TABLE:
+                untold += 1
+            else:
+                tell(result)
+    if untold:
+        print(f"…and {untold:,} more; with --format json or csv, every problem is listed.", file=sys.stderr)
+    output.close(problems)
+    if below:
+        print(f"{counted(below, 'call')} scored below {fail_under:g}.", file=sys.stderr)
+    return UNREADABLE if problems else BELOW_THRESHOLD if below else ALL_READ

@@ -1,0 +1,1 @@
+"""Postgres and Redis of our own, for when none are configured."""

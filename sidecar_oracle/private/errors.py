@@ -1,0 +1,2 @@
+class StartupError(Exception):
+    """Why we cannot start, as one line for the user."""
