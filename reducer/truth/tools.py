@@ -43,7 +43,9 @@ def describe_tool(name: str, declarations: Sequence[ToolDeclaration]) -> ToolPro
     action = declaration and _declared_action(declaration, purpose.action, words)
     if action:
         also = purpose.also if action == purpose.action else ()
-        return ToolProfile(action=action, writes=action != LOOKUP, declaration=declaration, words=words, also=also)
+        return ToolProfile(
+            action=action, writes=action != LOOKUP, declaration=declaration, words=words, also=also
+        )
     return ToolProfile(
         action=purpose.action,
         writes=purpose.action != LOOKUP,

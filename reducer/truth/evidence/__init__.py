@@ -50,7 +50,9 @@ class Evidence(Struct, frozen=True, kw_only=True):
 
 
 def read_result(result: Any, status: str | None, profile: ToolProfile) -> Evidence:
-    summary = _summary(result) or ("no result body" if status in (None, "ok") else f"platform status: {status}")
+    summary = _summary(result) or (
+        "no result body" if status in (None, "ok") else f"platform status: {status}"
+    )
     verdict = _verdict(result, status, profile, summary)
     return Evidence(outcome=verdict.outcome, cause=verdict.cause, empty=verdict.empty, summary=summary)
 

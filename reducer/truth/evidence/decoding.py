@@ -27,7 +27,14 @@ _REPR_TOKEN = re.compile(
     r"|<[\w.]{1,80}: (?P<member>'[^']{0,60}'|\d{1,9})>"
     r"|(?P<word>[A-Za-z_]\w*+)|(?P<number>-?\d[\d.]*+(?:e[+-]?\d{1,3})?)|(?P<mark>[\[\]{}(),:])|\s++"
 )
-_CONSTANTS = {"None": "None", "True": "True", "False": "False", "null": "None", "true": "True", "false": "False"}
+_CONSTANTS = {
+    "None": "None",
+    "True": "True",
+    "False": "False",
+    "null": "None",
+    "true": "True",
+    "false": "False",
+}
 
 
 def decode(result: Any) -> Any:

@@ -128,7 +128,9 @@ DONE = re.compile(
     rf"\b(?:{_PARTICIPLES}|{_FOREIGN_DONE}|success\w*|succeeded|playing|on (?:its|the) way|went through|transferring"
     r"|exito\w*|correctamente|succes|reussie?|erfolgreich|sucesso|listo|fatto|erledigt)\b|^\W*ok(?:ay)?\W*$|^ok\W"
 )
-DONE_THEN_SUBJECT = re.compile(r"(?: successfully)?(?: [#\w-]{0,20}\d)?(?::| for | about | regarding | to [\w@.]+:)")
+DONE_THEN_SUBJECT = re.compile(
+    r"(?: successfully)?(?: [#\w-]{0,20}\d)?(?::| for | about | regarding | to [\w@.]+:)"
+)
 UNDONE = _any(_UNDONE)
 ALREADY_DONE = _any(rf"already (?:been )?(?:{_UNDONE}|paid|refunded|sent|submitted|registered|exists|has)")
 NEGATION = _any(r"not|no|never|\w+n't|will be|would be|to be|must be|can be|once|non|nicht|nao|pas")
@@ -141,4 +143,6 @@ PENDING = _any(
     r"pendiente|en proceso|in attesa|in corso|en attente|en cours|ausstehend|in bearbeitung|pendente",
 )
 UNSETTLED = _any(r"approval|awaiting|not yet|confirmed yet|pending confirmation|status\W+pending")
-REFERENCE = re.compile(r"\b(?:confirmation|reference|ref|booking|order|ticket|id)\b[\w ]{0,12}\W{1,3}[a-z-]{0,8}\d")
+REFERENCE = re.compile(
+    r"\b(?:confirmation|reference|ref|booking|order|ticket|id)\b[\w ]{0,12}\W{1,3}[a-z-]{0,8}\d"
+)

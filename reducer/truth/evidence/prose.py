@@ -115,16 +115,24 @@ def _read_clause(clause: str, profile: ToolProfile) -> Verdict | None:
         if any(word[:5] == failure[0][:5] for word in profile.words if len(word) > 4):
             return SUCCEEDED if done else UNKNOWN
         # "Ticket created: card declined at the till" reports a failure without being one.
-        is_subject = done and done.end() < failure.start() and phrases.DONE_THEN_SUBJECT.match(clause, done.end())
+        is_subject = (
+            done and done.end() < failure.start() and phrases.DONE_THEN_SUBJECT.match(clause, done.end())
+        )
         return SUCCEEDED if is_subject else REFUSED
     if phrases.QUEUED.search(clause):
         return accepted(profile)
     if phrases.PENDING.search(clause):
-        if "waitlist" in profile.words or (done and profile.action not in ("book", "pay", "cancel", "refund")):
+        if "waitlist" in profile.words or (
+            done and profile.action not in ("book", "pay", "cancel", "refund")
+        ):
             return SUCCEEDED
         return PENDING
     if phrases.UNDONE.search(clause) and not (undoes or done):
         return SUCCEEDED if profile.action == "change" else UNKNOWN
     if done or (undoes and phrases.UNDONE.search(clause)):
-        return UNKNOWN if phrases.NEGATION.search(clause, 0, done.start() if done else len(clause)) else SUCCEEDED
+        return (
+            UNKNOWN
+            if phrases.NEGATION.search(clause, 0, done.start() if done else len(clause))
+            else SUCCEEDED
+        )
     return None

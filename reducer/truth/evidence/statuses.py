@@ -72,7 +72,10 @@ def _of_lookup(meaning: str | None, words: str, profile: ToolProfile, record_siz
 def _of_write(meaning: str, words: str, profile: ToolProfile, record_size: int) -> Verdict | None:
     if meaning in ("broken", "bad", "nothing"):
         return failure_in(words)
-    if any(word[:_STEM] == words[:_STEM] for word in profile.words if len(word) >= _STEM) and meaning != "pending":
+    if (
+        any(word[:_STEM] == words[:_STEM] for word in profile.words if len(word) >= _STEM)
+        and meaning != "pending"
+    ):
         return SUCCEEDED
     if meaning == "cancelled":
         if profile.action in UNDOING_ACTIONS:

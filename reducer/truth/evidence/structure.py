@@ -123,9 +123,13 @@ class _Reader:
         if level.errors:
             return self._with_errors(level, depth)
         if level.denied:
-            return failure_in(_words_of([level.messages, level.statuses]), REFUSED if profile.writes else ERROR)
+            return failure_in(
+                _words_of([level.messages, level.statuses]), REFUSED if profile.writes else ERROR
+            )
         size = len(fields) if level.has_id or len(level.others) > 2 else 0
-        stated = [verdict for each in level.statuses if (verdict := read_status(each, profile, record_size=size))]
+        stated = [
+            verdict for each in level.statuses if (verdict := read_status(each, profile, record_size=size))
+        ]
         if not (stated or level.has_id or level.vouched) and (coded := self._code(level.code)):
             stated = [coded]
         if worst := _worst(stated):
@@ -251,7 +255,9 @@ def _role_of(key: str) -> tuple[str, str]:
     joined = "".join(words)
     if role := _ROLES.get(joined):
         return role, "timed out" if joined == "timedout" else joined
-    if words[-1] in _ID_WORDS or (len(words) > 1 and words[-1] in ("number", "code") and words[0] in _RECORDS):
+    if words[-1] in _ID_WORDS or (
+        len(words) > 1 and words[-1] in ("number", "code") and words[0] in _RECORDS
+    ):
         return "id", words[0]
     if len(words) == 2 and words[1] in ("status", "state", "result", "success", "successful", "confirmed"):
         return ("own status" if words[1] in ("status", "state", "result") else "deed"), words[0]
