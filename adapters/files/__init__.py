@@ -1,31 +1,41 @@
 """Past calls from files. The format is told from the content, and nothing here opens a file."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from adapters.files.columns import HEADER_SEARCH_LINES, find_header
 from adapters.files.json_calls import json_calls
-from adapters.files.results import MAX_PROBLEMS_IN_A_ROW, FileCall, Problem
+from adapters.files.results import MAX_BAD_LINES_IN_A_ROW, FileCall, Problem
 from adapters.files.table import Table
 from adapters.files.text import Text
 
 __all__ = ["FileCall", "Problem", "read_calls"]
 
 _SNIFFED_CHARACTERS = 1 << 16
+_JSON_START = re.compile(r'[\s\[]*+\{\s*+"')
 
 
-def read_calls(stream: BinaryIO, name: str) -> Iterator[FileCall | Problem]:
-    """Every call in a stream, and a `Problem` for each part that cannot be read. It yields at least once."""
-    text = Text(stream)
+def read_calls(stream: BinaryIO, name: str, *, max_bytes: int | None = None) -> Iterator[FileCall | Problem]:
+    """Every call in a stream, and a `Problem` for each part that cannot be read. It yields at least once.
+
+    `name` only labels what comes out. `max_bytes` limits the size of the content after unpacking.
+    """
+    text = Text(stream, max_bytes)
     is_empty = True
-    problems = 0
+    bad_lines = last_bad_line = 0
     for item in _read(text, name):
         is_empty = False
-        problems = problems + 1 if isinstance(item, Problem) else 0
-        if problems > MAX_PROBLEMS_IN_A_ROW:
-            text.abandon(f"gave up after {MAX_PROBLEMS_IN_A_ROW:,} problems in a row")
+        if isinstance(item, FileCall):
+            bad_lines = 0
         else:
+            line = item.line or 0
+            bad_lines = bad_lines + 1 if line <= last_bad_line + 1 else 1
+            last_bad_line = line
+        if bad_lines <= MAX_BAD_LINES_IN_A_ROW:
             yield item
+        elif not text.is_abandoned:
+            text.abandon(f"gave up after {MAX_BAD_LINES_IN_A_ROW:,} problems in a row")
     if text.fault:
         yield Problem(name, None if is_empty else text.line, text.fault)
     elif is_empty:
@@ -35,7 +45,7 @@ def read_calls(stream: BinaryIO, name: str) -> Iterator[FileCall | Problem]:
 def _read(text: Text, name: str) -> Iterator[FileCall | Problem]:
     text.skip("\n ")
     start = text.peek(_SNIFFED_CHARACTERS)
-    if header := find_header(start):
+    if not _JSON_START.match(start) and (header := find_header(start)):
         yield from Table(text, name, header).read()
     elif any(
         line.lstrip(" \t\x1e").startswith(("{", "[")) for line in start.split("\n")[:HEADER_SEARCH_LINES]

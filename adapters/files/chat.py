@@ -10,12 +10,24 @@ from adapters.files.times import milliseconds
 
 CALL_ID_KEYS = ("callid", "conversationid", "sessionid", "threadid", "chatid", "callsid", "dialogueid")
 
-_MESSAGE_LIST_KEYS = ("messages", "conversation", "conversations", "transcript", "turns", "history")
+_MESSAGE_LIST_KEYS = (
+    "messages",
+    "conversation",
+    "conversations",
+    "transcript",
+    "turns",
+    "history",
+    "chathistory",
+    "dialogue",
+)
 _ROLE_KEYS = ("role", "speaker", "from", "sender", "author", "type")
 _TEXT_KEYS = ("content", "text", "message", "utterance", "transcript", "value", "parts")
 _RESULT_KEYS = ("result", "output", "response", "content", "text", "message", "value")
 _ARGUMENT_KEYS = ("arguments", "args", "input", "parameters")
 _TOOL_ID_KEYS = ("toolcallid", "tooluseid")
+_TOOL_LIST_KEYS = ("toolcalls", "functioncalls", "toolresults", "toolinvocations")
+_OWN_RESULT_KEYS = ("result", "output", "response", "error")
+_TEXT_PARTS = ("text", "input_text", "output_text")
 _UNSPOKEN_PARTS = ("thinking", "reasoning", "redactedthinking")
 
 Fields = dict[str, Any]
@@ -45,8 +57,25 @@ def messages_of(record: Any) -> list[Any] | None:
         if isinstance(found, str):
             found = payload.tool_arguments(found)
         if isinstance(found, list) and (key == "messages" or any(is_message(item) for item in found[:3])):
-            return found
+            return found + _reply(fields)
+    request = fields_of(fields.get("request")) or fields
+    asked = _first(request, ("messages", "input"))
+    if isinstance(asked, list) and any(is_message(item) for item in asked[:3]):
+        return asked + _reply(fields)
     return None
+
+
+def _reply(fields: Fields) -> list[Any]:
+    """A logged request ends before the model's answer, which is kept beside it."""
+    response = fields_of(fields.get("response")) or fields
+    replies = [payload.field(choice, "message") for choice in payload.items(response, "choices")[:1]]
+    return [reply for reply in replies or payload.items(response, "output") if is_message(reply)]
+
+
+def lists_tools_apart(record: Any) -> bool:
+    """Whether a record keeps its tool calls outside its messages, where their order is unknown."""
+    fields = fields_of(record)
+    return any(fields.get(key) for key in _TOOL_LIST_KEYS)
 
 
 def record_id(record: Any) -> str | None:
@@ -57,6 +86,11 @@ def owning_call(message: Any) -> str | None:
     """The call that a message on a line of its own names. On a tool's item, `call_id` is the tool call's."""
     fields = fields_of(message)
     return _identifier(fields, CALL_ID_KEYS[1:] if _is_tool_item(fields) else CALL_ID_KEYS)
+
+
+def is_speech(message: Any) -> bool:
+    role = _role(fields_of(message))
+    return is_role(role) and part_of(role) in ("caller", "agent")
 
 
 def read_message(message: Any, conversation: Conversation) -> None:
@@ -72,10 +106,12 @@ def read_message(message: Any, conversation: Conversation) -> None:
         _read_answer(fields, conversation)
         return
     words = "" if part == "tool_call" else _read_content(_first(fields, _TEXT_KEYS), conversation)
-    if part == "caller" or part == "agent":
-        words = words or payload.text(fields, "audio", "transcript") or payload.text(fields, "refusal") or ""
-        conversation.say(part, words)
-    has_calls = read_tool_calls(fields.get("toolcalls") or fields.get("functioncall"), conversation)
+    words = words or payload.text(fields, "audio", "transcript") or payload.text(fields, "refusal") or ""
+    try:
+        has_calls = read_tool_calls(fields.get("toolcalls") or fields.get("functioncall"), conversation)
+    finally:
+        if part == "caller" or part == "agent":
+            conversation.say(part, words)
     if part == "tool_call" and not has_calls:
         _read_call(fields, conversation)
 
@@ -108,10 +144,12 @@ def _read_content(content: Any, conversation: Conversation) -> str:
             _read_call(fields, conversation)
         elif kind.endswith("toolresult"):
             _read_answer(fields, conversation)
-        elif "functioncall" in fields:
-            _read_call(fields_of(fields["functioncall"]), conversation)
-        elif "functionresponse" in fields:
-            _read_answer(fields_of(fields["functionresponse"]), conversation)
+        elif call := _first(fields, ("functioncall", "tooluse")):
+            _read_call(fields_of(call), conversation)
+        elif answer := _first(fields, ("functionresponse", "toolresult")):
+            _read_answer(fields_of(answer), conversation)
+        elif "tool" in kind:
+            conversation.lose_message()
         elif kind not in _UNSPOKEN_PARTS and not fields.get("thought"):
             said = _first(fields, ("text", "transcript", "refusal", "content"))
             words.append(said if isinstance(said, str) else payload.text(said, "value") or "")
@@ -119,11 +157,15 @@ def _read_content(content: Any, conversation: Conversation) -> str:
 
 
 def _read_call(fields: Fields, conversation: Conversation) -> None:
-    function = fields_of(fields.get("function")) or fields
-    conversation.call(_tool_id(fields, or_own=True), _tool_name(function), _first(function, _ARGUMENT_KEYS))
+    function = fields_of(_first(fields, ("function", "custom"))) or fields
+    tool_id, name = _tool_id(fields, or_own=True), _tool_name(function)
+    conversation.call(tool_id, name, _first(function, _ARGUMENT_KEYS))
+    if (result := _first(fields, _OWN_RESULT_KEYS)) is not None:
+        conversation.answer(tool_id, name, result, failed=_has_failed(fields))
 
 
 def _read_answer(fields: Fields, conversation: Conversation) -> None:
+    tool_id, name = _tool_id(fields, or_own=False), _tool_name(fields)
     result = _first(fields, _RESULT_KEYS)
     if isinstance(result, list) and result:
         parts = [fields_of(part) for part in result]
@@ -131,14 +173,22 @@ def _read_answer(fields: Fields, conversation: Conversation) -> None:
             for part in parts:
                 _read_answer(part, conversation)
             return
-        if all(part.get("type") == "text" and isinstance(part.get("text"), str) for part in parts):
+        if all(part.get("type") in _TEXT_PARTS and isinstance(part.get("text"), str) for part in parts):
             result = "\n".join(part["text"] for part in parts)
+    arguments = _first(fields, _ARGUMENT_KEYS)
+    if name and arguments is not None and not conversation.awaits(tool_id, name):
+        conversation.call(tool_id, name, arguments)
     error = fields.get("error")
-    conversation.answer(
-        _tool_id(fields, or_own=False),
-        _tool_name(fields),
-        error if error and not result else result,
-        failed=fields.get("iserror") is True or fields.get("status") == "error" or bool(error),
+    conversation.answer(tool_id, name, error if error and not result else result, failed=_has_failed(fields))
+
+
+def _has_failed(fields: Fields) -> bool:
+    """What the log itself says, beside the tool's result."""
+    return (
+        fields.get("iserror") is True
+        or fields.get("success") is False
+        or fields.get("status") in ("error", "failed")
+        or bool(fields.get("error"))
     )
 
 
@@ -148,7 +198,7 @@ def _role(fields: Fields) -> Any:
 
 
 def _is_tool_item(fields: Fields) -> bool:
-    return "role" not in fields and str(fields.get("type")).startswith("function_call")
+    return "role" not in fields and str(fields.get("type")).startswith(("function_call", "custom_tool_call"))
 
 
 def _tool_id(fields: Fields, *, or_own: bool) -> str | None:

@@ -1,6 +1,7 @@
 """Finding a table's header row, its delimiter and what each column holds."""
 
 import csv
+import re
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ _NAMES = {
     "text": "text content message utterance transcript messagetext speech words said body",
     "tool": "toolname tool functionname function",
     "name": "name",
+    "turn": "turn turnindex turnnumber turnno messageindex seq sequence",
     "tool_id": "toolcallid toolid tooluseid functioncallid",
     "tool_calls": "toolcalls toolcall functioncall",
     "arguments": "toolarguments toolargs toolinput functionarguments arguments args parameters params",
@@ -34,6 +36,9 @@ _UNITS: dict[str, Callable[[str], float | None]] = {
     "": times.moment,
 }
 _STARTS = ("start", "starttime", "startedat", "begin", "offset", "timestamp", "time")
+_CALL_COLUMN = re.compile(
+    r"(?!tool|function)\w*(call|conv|conversation|session)(id|ref|reference|no|number|key)"
+)
 _ENDS = ("end", "endtime", "endedat", "stop")
 
 
@@ -78,10 +83,12 @@ def _columns(names: list[str]) -> dict[str, int]:
     for column, spellings in _NAMES.items():
         if found := next((spelling for spelling in spellings.split() if spelling in names), None):
             columns[column] = names.index(found)
-    # Beside a tool call's id or arguments, "name" is the tool's. Otherwise it is probably a person's.
-    name = columns.pop("name", None)
-    if name is not None and columns.keys() & {"tool_id", "tool_calls", "arguments"}:
-        columns.setdefault("tool", name)
+    is_vague = "call" not in columns or names[columns["call"]] == "id"
+    if is_vague and (found := next(filter(_CALL_COLUMN.fullmatch, names), None)):
+        columns["call"] = names.index(found)
+    # Beside a tool call's id or arguments, "name" is the tool's. Otherwise it may be a person's.
+    if "name" in columns and columns.keys() & {"tool_id", "tool_calls", "arguments"}:
+        columns.setdefault("tool", columns["name"])
     # With no tool named, a "result" column is more likely the outcome of the call.
     if not columns.keys() & {"tool", "tool_calls"}:
         columns.pop("arguments", None)

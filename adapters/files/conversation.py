@@ -34,6 +34,8 @@ class Conversation:
         self._unanswered: deque[_Unanswered] = deque(maxlen=_MOST_UNANSWERED)
         self._latest_run: dict[str, str] = {}
         self._run_ids: set[str] = set()
+        self._rank: float | None = None
+        self._steps_forward = self._steps_back = 0
 
     @property
     def is_too_long(self) -> bool:
@@ -46,6 +48,19 @@ class Conversation:
     def timed(self, at: float | None, ended_at: float | None) -> None:
         self._at = at
         self._ended_at = ended_at if at is not None and ended_at is not None and ended_at >= at else None
+
+    def ranked(self, rank: float | None) -> None:
+        """Note a message's own turn number or time, which shows whether the file was sorted another way."""
+        if rank is None:
+            return
+        if self._rank is not None:
+            self._steps_forward += rank > self._rank
+            self._steps_back += rank < self._rank
+        self._rank = rank
+
+    @property
+    def has_tools(self) -> bool:
+        return bool(self._run_ids)
 
     def lose_message(self) -> None:
         """What could not be read may have been a tool's result, so a missing one now proves nothing."""
@@ -109,6 +124,8 @@ class Conversation:
         """Nothing comes of a call whose every message was reported as unreadable."""
         if self.is_too_long:
             yield Problem(file, self.line, f"the call has more than {MAX_MESSAGES:,} messages or tool calls")
+        elif self._steps_back >= 2 and 2 * self._steps_back > self._steps_forward:
+            yield Problem(file, self.line, "the rows of this call are out of order; sort them oldest first")
         elif self.events or not self._has_gap:
             events = [LogGap(), *self.events] if self._has_gap else self.events
             yield file_call(self.call_id, events, sight, format=format, file=file, line=self.line)

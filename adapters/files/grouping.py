@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from adapters.base import Malformed
 from adapters.files.conversation import Conversation
 
-MAX_HELD_ROWS = 100_000
-MAX_HELD_CHARACTERS = 64_000_000
+MAX_HELD_ROWS = 30_000
+MAX_HELD_CHARACTERS = 32_000_000
 
 
 class OpenCalls:
@@ -17,10 +17,13 @@ class OpenCalls:
         self._open: OrderedDict[str | None, Conversation] = OrderedDict()
         self._sizes: dict[str | None, tuple[int, int]] = {}
         self._closed: set[str | None] = set()
+        self._latest: str | None = None
         self._rows = 0
         self._characters = 0
 
     def next_message(self, call_id: str | None, line: int, characters: int) -> Conversation:
+        """A row that names no call belongs with the one before it, as in a sheet with merged cells."""
+        call_id = self._latest = call_id or self._latest
         if call_id in self._closed:
             raise Malformed("this row is too far from the rest of its call; sort the file by call")
         if call_id not in self._open:
@@ -36,7 +39,7 @@ class OpenCalls:
         return conversation
 
     def lose_message(self) -> None:
-        """A row that names no call most likely belongs with the one before it."""
+        """An unreadable row most likely belongs with the one before it."""
         if self._open:
             conversation = next(reversed(self._open.values()))
             conversation.next_message()

@@ -39,13 +39,15 @@ def _read(value: Any, name: str, line: int, where: str, loose: OpenCalls) -> Ite
         elif chat.is_message(value):
             yield from _loose_message(value, name, line, loose)
         elif (messages := chat.messages_of(value)) is not None and not _names_several_calls(value):
-            yield from _chat_call(chat.record_id(value), messages, name, line, where)
-        elif isinstance(value, list) and all(isinstance(entry, dict | list) for entry in value[:1]):
+            yield from _chat_call(value, messages, name, line, where)
+        elif value == []:
+            raise Malformed("the list holds no calls")
+        elif isinstance(value, list) and isinstance(value[0], dict | list):
             for index, entry in enumerate(value):
                 yield from _read(entry, name, line, f"{where}entry {index}: ", loose)
         elif (inner := _wrapped(value)) is not None:
             if (messages := chat.messages_of(inner)) is not None and _is_bare_chat(inner):
-                yield from _chat_call(chat.record_id(value), messages, name, line, where)
+                yield from _chat_call(value, messages, name, line, where)
             else:
                 yield from _read(inner, name, line, where, loose)
         else:
@@ -68,11 +70,12 @@ def _platform_call(value: Any, name: str, line: int) -> FileCall | None:
 
 
 def _chat_call(
-    call_id: str | None, messages: list[Any], name: str, line: int, where: str
+    record: Any, messages: list[Any], name: str, line: int, where: str
 ) -> Iterator[FileCall | Problem]:
     if len(messages) > MAX_MESSAGES:
         raise Malformed(f"the call has more than {MAX_MESSAGES:,} messages or tool calls")
-    conversation = Conversation(call_id or (chat.owning_call(messages[0]) if messages else None), line)
+    call_id = chat.record_id(record) or (chat.owning_call(messages[0]) if messages else None)
+    conversation = Conversation(call_id, line)
     causes = []
     for index, message in enumerate(messages):
         conversation.next_message()
@@ -86,7 +89,8 @@ def _chat_call(
         yield Problem(name, line, f"{where}{causes[0]}{others}")
     elif len(messages) > 1 and not conversation.events:
         raise Malformed('no message of the call has any words; they belong in "content"')
-    yield from _finish(conversation, name)
+    sight = Sight(tool_results=conversation.has_tools or not chat.lists_tools_apart(record))
+    yield from conversation.finish(sight, format=FORMAT, file=name)
 
 
 def _loose_message(message: Any, name: str, line: int, loose: OpenCalls) -> Iterator[FileCall | Problem]:
@@ -106,7 +110,9 @@ def _finish(conversation: Conversation, name: str) -> Iterator[FileCall | Proble
 
 def _names_several_calls(value: Any) -> bool:
     """A table saved as JSON is one list with the messages of many calls."""
-    return isinstance(value, list) and len({chat.owning_call(message) for message in value} - {None}) > 1
+    if not isinstance(value, list):
+        return False
+    return len({chat.owning_call(message) for message in value if chat.is_speech(message)} - {None}) > 1
 
 
 def _is_bare_chat(value: Any) -> bool:

@@ -83,7 +83,10 @@ def _entries(text: Text) -> Iterator[Record | BadRecord]:
             text.advance(1)
             return
         if not first:
-            yield BadRecord(opened_at, "the list that starts here is never closed; is the file cut short?")
+            if not text.fault:
+                yield BadRecord(
+                    opened_at, "the list that starts here is never closed; is the file cut short?"
+                )
             return
         try:
             yield _take(text)
@@ -131,14 +134,23 @@ def _measure(text: Text, *, opening: str = "", skipping: int = 0) -> int:
         except json.JSONDecodeError as error:
             ran_out = error.pos >= len(window) - _LONGEST_TOKEN or error.msg.startswith("Unterminated")
             if not ran_out or len(ahead) < size:
+                text.will_reread(_beyond_first_line(window, error.pos))
                 raise _Unparsed(f"invalid JSON: {_cause(error, window)}", error.lineno - 1) from None
         except RecursionError:
+            text.will_reread(_beyond_first_line(window, size // 4))
             raise _Unparsed(f"the JSON is nested more than {MAX_NESTING} levels deep") from None
         except ValueError:
+            text.will_reread(_beyond_first_line(window, size // 4))
             raise _Unparsed("invalid JSON: a number has too many digits") from None
         if size == MAX_RECORD_CHARACTERS:
+            text.will_reread(_beyond_first_line(window, size))
             raise _Unparsed(f"the record is longer than {MAX_RECORD_CHARACTERS:,} characters")
         size = min(size * 4, MAX_RECORD_CHARACTERS)
+
+
+def _beyond_first_line(window: str, scanned: int) -> int:
+    line_end = window.find("\n", 0, scanned)
+    return 0 if line_end < 0 else scanned - line_end
 
 
 def _cause(error: json.JSONDecodeError, window: str) -> str:

@@ -11,7 +11,9 @@ from reducer.events import CallEnded, Event
 MAX_RECORD_CHARACTERS = 16_000_000
 MAX_ROW_CHARACTERS = 1_000_000
 MAX_MESSAGES = 20_000
-MAX_PROBLEMS_IN_A_ROW = 1_000
+MAX_BAD_LINES_IN_A_ROW = 1_000
+# Logs that repeat a long prompt reach about 200 to 1, and gzip itself stops near 1,000.
+MAX_GZIP_RATIO = 500
 
 
 class FileCall(Struct, frozen=True, kw_only=True):

@@ -12,12 +12,17 @@ Part = Literal["caller", "agent", "tool_call", "tool", "note"]
 _SPELLINGS: dict[Part, str] = {
     "caller": "user caller customer human client patient guest callee contact humanmessage usuario cliente",
     "agent": "assistant agent bot ai model gpt chatbot voicebot aiagent aiassistant aimessage agente",
-    "tool_call": "toolcall toolcalls tooluse toolinvocation toolcallinvocation functioncall",
+    "tool_call": """
+        toolcall toolcalls tooluse toolinvocation toolcallinvocation functioncall customtoolcall mcpcall
+    """,
     "tool": """
         tool function toolresult toolresponse tooloutput toolcallresult toolmessage functionresult
-        functionresponse functioncalloutput observation
+        functionresponse functioncalloutput customtoolcalloutput observation
     """,
-    "note": "system developer systemmessage reasoning note event",
+    "note": """
+        system developer systemmessage reasoning note event websearchcall filesearchcall mcplisttools
+        mcpapprovalrequest mcpapprovalresponse
+    """,
 }
 _PARTS = {spelling: part for part, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _DECORATION = re.compile(r"[\W_]+")

@@ -12,10 +12,12 @@ from adapters.files.grouping import OpenCalls
 from adapters.files.results import MAX_ROW_CHARACTERS, FileCall, Problem, shown
 from adapters.files.roles import part_of, plain_name
 from adapters.files.text import Text
+from adapters.files.times import decimal
 from adapters.payload import identifier
 from reducer.config import Sight
 
 FORMAT = "csv"
+_COST_OF_A_LINE = 40  # In characters: short lines are slower to read again than their length suggests.
 _NULLS = frozenset(("", "null", "none", "nan", "n/a", "na", "#n/a", "\\n", "-"))
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
@@ -27,7 +29,6 @@ class Table:
         self._name = name
         self._header = header
         self._calls = OpenCalls()
-        self._call_id: str | None = None
         self._has_tool_calls = False
         self._has_results = "result" in header.columns
         self._told_of_times = False
@@ -66,9 +67,8 @@ class Table:
 
     def _read_row(self, line: int, cells: list[str]) -> Iterator[str]:
         try:
-            # A sheet with merged cells names the call on its first row only.
-            self._call_id = identifier(self._cell(cells, "call")) or self._call_id
-            conversation = self._calls.next_message(self._call_id, line, sum(map(len, cells)))
+            call_id = identifier(self._cell(cells, "call"))
+            conversation = self._calls.next_message(call_id, line, sum(map(len, cells)))
         except Malformed as error:
             yield str(error)
             return
@@ -88,6 +88,8 @@ class Table:
         part = part_of(role or ("tool" if tool else None))
         if part == "note" and not tool:
             return
+        if part == "tool" or part == "tool_call":
+            tool = tool or self._value(cells, "name")
         listed = read_tool_calls(self._value(cells, "tool_calls"), conversation)
         if part == "tool" or part == "note":
             result = result or words or None
@@ -118,6 +120,8 @@ class Table:
             for column, cell in zip(columns, written, strict=True)
         ]
         conversation.timed(*read)
+        turn = decimal(self._cell(cells, "turn"))
+        conversation.ranked(turn if "turn" in self._header.columns else read[0])
         if all(written) and None in read and not self._told_of_times:
             self._told_of_times = True
             yield (
@@ -126,8 +130,9 @@ class Table:
             )
 
     def _finish(self, conversation: Conversation) -> Iterator[FileCall | Problem]:
+        """A table shows tool results if it has some, or has a place for tools and none was called."""
         names_tools = bool(self._header.columns.keys() & {"tool", "tool_calls"})
-        sight = Sight(tool_results=names_tools and (self._has_results or not self._has_tool_calls))
+        sight = Sight(tool_results=self._has_results or (names_tools and not self._has_tool_calls))
         return conversation.finish(sight, format=FORMAT, file=self._name)
 
     def _cell(self, cells: list[str], column: str) -> str:
@@ -158,12 +163,13 @@ def _rows(text: Text, delimiter: str) -> Iterator[tuple[int, list[str] | str]]:
                 raise Malformed(f"the row is longer than {MAX_ROW_CHARACTERS:,} characters")
             yield taken[-1][1]
 
-    while again or text.peek(1):
+    while (again and not text.is_abandoned) or text.peek(1):
         taken.clear()
         try:
             cells = _split(lines(), taken, delimiter)
         except (csv.Error, Malformed) as error:
             again.extendleft(reversed(taken[1:]))
+            text.will_reread(sum(len(line) + _COST_OF_A_LINE for _, line in taken[1:]))
             is_quoting = isinstance(error, csv.Error) or len(taken) > 1
             yield (
                 taken[0][0],

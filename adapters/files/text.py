@@ -8,7 +8,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
+from adapters.files.results import MAX_GZIP_RATIO, MAX_RECORD_CHARACTERS
+
 _CHUNK = 1 << 16
+_UNPACKED_AT_ANY_RATIO = 4_000_000
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -20,6 +23,8 @@ _OTHER_CONTAINERS = {
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
     b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it, or use gzip",
+    b"BZh91AY": "compressed with bzip2; unpack it, or use gzip",
+    b"PAR1\x15": "a Parquet table; save it as CSV or JSON Lines",
     b"%PDF-": "a PDF; export the calls as JSON or CSV",
 }
 # A byte that is not UTF-8 arrives as a surrogate, and is read as Windows-1252.
@@ -30,10 +35,13 @@ _WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for by
 class Text:
     """A window on a stream's text. A fault in the stream ends the text early and is kept in `fault`."""
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, max_bytes: int | None = None) -> None:
         self.line = 1
         self.fault: str | None = None
-        self._pieces = _decoded(self._unpacked(stream))
+        self.is_abandoned = False
+        self._pieces = _decoded(self._unpacked(stream, max_bytes))
+        self._passed = 0
+        self._reread = 0
         self._buffer = ""
         self._start = 0
 
@@ -52,16 +60,19 @@ class Text:
         """Pass characters that have been peeked at."""
         self.line += self._buffer.count("\n", self._start, self._start + size)
         self._start += size
+        self._passed += size
 
     def skip(self, characters: str) -> str:
         """Pass a run of these characters, and return the end of the run."""
         passed = ""
-        while ahead := self.peek(256):
+        window = 64
+        while ahead := self.peek(window):
             size = len(ahead) - len(ahead.lstrip(characters))
             self.advance(size)
             passed = passed[-256:] + ahead[:size]
             if size < len(ahead):
                 break
+            window = min(window * 4, _CHUNK)
         return passed
 
     def take_line(self, limit: int) -> str:
@@ -78,21 +89,36 @@ class Text:
                 break
         return "".join(kept)
 
+    def will_reread(self, size: int) -> None:
+        """What follows a bad record's first line is read again. Left unbounded, that could be quadratic."""
+        self._reread += size
+        if self._reread > 2 * MAX_RECORD_CHARACTERS + 8 * self._passed:
+            self.abandon("gave up: too many records run on without an end")
+
     def abandon(self, fault: str) -> None:
         """End the text here."""
         self.fault = fault
+        self.is_abandoned = True
         self._pieces, self._buffer, self._start = iter(()), "", 0
 
-    def _unpacked(self, stream: BinaryIO) -> Iterator[bytes]:
+    def _unpacked(self, stream: BinaryIO, max_bytes: int | None) -> Iterator[bytes]:
+        packed = _WholeReads(stream.read)
+        size = 0
         try:
-            source = io.BufferedReader(_WholeReads(stream.read), _CHUNK)
-            start = source.peek(8)
-            for magic, what in _OTHER_CONTAINERS.items():
-                if start.startswith(magic):
+            source = io.BufferedReader(packed, _CHUNK)
+            is_gzip = source.peek(2).startswith(b"\x1f\x8b")
+            read = gzip.GzipFile(fileobj=source).read1 if is_gzip else source.read1
+            while chunk := read(_CHUNK):
+                if size == 0 and (what := _other_container(chunk)):
                     self.fault = f"the file is {what}"
                     return
-            read = gzip.GzipFile(fileobj=source).read1 if start.startswith(b"\x1f\x8b") else source.read1
-            while chunk := read(_CHUNK):
+                size += len(chunk)
+                if max_bytes is not None and size > max_bytes:
+                    self.fault = f"the file holds more than {max_bytes:,} bytes once unpacked"
+                    return
+                if size > max(_UNPACKED_AT_ANY_RATIO, MAX_GZIP_RATIO * packed.size):
+                    self.fault = f"the gzip data grows more than {MAX_GZIP_RATIO} times; unpack it first"
+                    return
                 yield chunk
         except EOFError:
             self.fault = "the gzip data is cut short here"
@@ -107,6 +133,7 @@ class _WholeReads(io.RawIOBase):
 
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._read = read
+        self.size = 0
 
     def readable(self) -> bool:
         return True
@@ -116,7 +143,14 @@ class _WholeReads(io.RawIOBase):
         while filled < len(buffer) and (chunk := self._read(len(buffer) - filled)):
             buffer[filled : filled + len(chunk)] = chunk
             filled += len(chunk)
+        self.size += filled
         return filled
+
+
+def _other_container(start: bytes) -> str | None:
+    if start[257:263] in (b"ustar\x00", b"ustar ") and b"\x00" in start[:257]:
+        return "a tar archive; unpack it"
+    return next((what for magic, what in _OTHER_CONTAINERS.items() if start.startswith(magic)), None)
 
 
 def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:

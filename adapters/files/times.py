@@ -18,21 +18,21 @@ def milliseconds(value: Any) -> float | None:
         return None
     if isinstance(value, str):
         value = value.strip()[:_LONGEST]
-        count = float(re.sub(r"\D", "", value)) if _GROUPED.fullmatch(value) else _decimal(value)
+        count = float(re.sub(r"\D", "", value)) if _GROUPED.fullmatch(value) else decimal(value)
     else:
         count = number(value)
     return None if count is None else plausible_time(count / 1000)
 
 
 def seconds(text: str) -> float | None:
-    return plausible_time(_decimal(text))
+    return plausible_time(decimal(text))
 
 
 def moment(text: str) -> float | None:
     """A time in a column that names no unit. A small number could be seconds or milliseconds."""
     if clock := _CLOCK.fullmatch(text):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
-    count = _decimal(text)
+    count = decimal(text)
     if count is None:
         return iso_time(text[:_LONGEST])
     if count < _EPOCH_SECONDS_FROM:
@@ -40,5 +40,5 @@ def moment(text: str) -> float | None:
     return plausible_time(count / 1000 if count >= _EPOCH_MILLISECONDS_FROM else count)
 
 
-def _decimal(text: str) -> float | None:
+def decimal(text: str) -> float | None:
     return float(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else None

@@ -10,6 +10,7 @@ from adapters.files.text import Text
 from adapters.payload import decode_json
 from reducer.config import ToolDeclaration
 from reducer.truth.tools import check_declarations
+from sidecar_oracle.audit.sources import cause_of
 
 MAX_CHARACTERS = 1_000_000
 
@@ -36,7 +37,7 @@ def _read(path: Path) -> str:
             text = Text(stream)
             source = text.peek(MAX_CHARACTERS + 1)
     except OSError as error:
-        raise ValueError((error.strerror or str(error)).lower()) from None
+        raise ValueError(cause_of(error)) from None
     if text.fault:
         raise ValueError(text.fault)
     if len(source) > MAX_CHARACTERS:

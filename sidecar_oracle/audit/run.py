@@ -14,7 +14,7 @@ from sidecar_oracle.audit.exports import CsvRows, JsonLines
 from sidecar_oracle.audit.plain import counted, one_line
 from sidecar_oracle.audit.progress import ReadingProgress
 from sidecar_oracle.audit.scoring import AuditedCall, audit_call
-from sidecar_oracle.audit.sources import find_files, read_files, total_size
+from sidecar_oracle.audit.sources import cause_of, find_files, read_files, total_size
 from sidecar_oracle.audit.summary import Summary
 
 ALL_READ, BELOW_THRESHOLD, UNREADABLE, PIPE_CLOSED = 0, 1, 2, 141
@@ -48,10 +48,13 @@ def run_audit(
     results = _audited(read_files(files, progress.read), declarations, has_tool_data)
     try:
         return _report(results, format, progress, fail_under)
-    except BrokenPipeError:
+    except OSError as error:
         # Python flushes standard output once more as it exits, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
+        if isinstance(error, BrokenPipeError):
+            return PIPE_CLOSED
+        tell(Problem("standard output", None, cause_of(error)))
+        return UNREADABLE
 
 
 def tell(problem: Problem) -> None:

@@ -19,6 +19,7 @@ class AuditedCall(Struct, frozen=True, kw_only=True):
     file: str
     line: int
     format: str
+    turns: int
     sees_tools: bool
     caller_number: str | None
     report: Report
@@ -37,6 +38,7 @@ def audit_call(
         file=call.file,
         line=call.line,
         format=call.format,
+        turns=len(state.turns),
         sees_tools=state.sees_tools,
         caller_number=state.caller_number,
         report=replace(report, findings=tuple(map(_redacted, report.findings))),

@@ -38,7 +38,7 @@ def read_files(
         try:
             opened = _open(file)
         except OSError as error:
-            yield Problem(name, None, _cause(error))
+            yield Problem(name, None, cause_of(error))
             continue
         with opened as stream:
             told = 0
@@ -67,7 +67,7 @@ def _in_folder(folder: Path) -> list[Path | Problem]:
     found: list[Path | Problem] = []
 
     def note(error: OSError) -> None:
-        found.append(Problem(str(error.filename), None, _cause(error)))
+        found.append(Problem(str(error.filename), None, cause_of(error)))
 
     for parent, folders, names in os.walk(folder, onerror=note):
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in _UNRELATED_FOLDERS)
@@ -92,5 +92,5 @@ def _may_hold_calls(path: Path) -> bool:
         return any(isinstance(item, FileCall) for item in islice(read_calls(stream, path.name), 10))
 
 
-def _cause(error: OSError) -> str:
+def cause_of(error: OSError) -> str:
     return (error.strerror or str(error)).lower()

@@ -52,6 +52,8 @@ class Summary:
         self._total_score = 0.0
         self._without_ground_truth = 0
         self._without_tools = 0
+        self._without_speech = 0
+        self._total_verified_score = 0.0
         self._kinds: Counter[str] = Counter()
         self._uncovered: Counter[str] = Counter()
         self._call_backs = _Lowest(MOST_CALL_BACKS)
@@ -63,6 +65,8 @@ class Summary:
         self._total_score += report.score
         self._without_ground_truth += not report.ground_truth
         self._without_tools += not call.sees_tools
+        self._without_speech += not call.turns
+        self._total_verified_score += report.score if report.ground_truth else 0.0
         self._kinds.update(finding.kind for finding in report.findings)
         if not report.language_covered:
             self._uncovered[report.language or "unknown"] += 1
@@ -105,11 +109,16 @@ class Summary:
             f"{counted(self._calls, 'call')} audited, ", (verdict, "red" if count else "green"), style="bold"
         )
 
+    def _mean_score(self) -> str:
+        """Calls with nothing to verify score near 1 by default, and would flatter the mean."""
+        mean = f"{self._total_score / self._calls:.2f}"
+        verified = self._calls - self._without_ground_truth
+        if verified in (0, self._calls):
+            return mean
+        return f"{mean} ({self._total_verified_score / verified:.2f} where there is ground truth)"
+
     def _totals(self, problems: int) -> Table:
-        rows = [
-            ("Mean score", f"{self._total_score / self._calls:.2f}", ""),
-            ("Findings", _tally(self._kinds) or "none", ""),
-        ]
+        rows = [("Mean score", self._mean_score(), ""), ("Findings", _tally(self._kinds) or "none", "")]
         if self._without_ground_truth:
             rows.append(
                 ("No ground truth", f"{counted(self._without_ground_truth, 'call')}: nothing to verify", "")
@@ -117,9 +126,12 @@ class Summary:
         if self._without_tools:
             note = f"{counted(self._without_tools, 'call')}: claims could not be checked"
             rows.append(("No tool data", note, "yellow"))
+        if self._without_speech:
+            note = f"{counted(self._without_speech, 'call')}: no words were found"
+            rows.append(("No speech", note, "yellow"))
         if self._uncovered:
-            note = f"{counted(self._uncovered.total(), 'call')} ({_tally(self._uncovered)}): claims may be missed"
-            rows.append(("Language not covered", note, "yellow"))
+            calls = f"{counted(self._uncovered.total(), 'call')} ({_tally(self._uncovered)})"
+            rows.append(("Language not covered", f"{calls}: claims may be missed", "yellow"))
         if problems:
             rows.append(
                 ("Unreadable input", f"{counted(problems, 'problem')}, listed on standard error", "red")
