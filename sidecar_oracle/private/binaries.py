@@ -13,7 +13,7 @@ from sidecar_oracle.private.fetch import fetched
 OLDEST_POSTGRES = 14
 FETCHED_POSTGRES = 17
 OLDEST_REDIS = (6, 2)
-FETCHED_VALKEY = 8
+FETCHED_VALKEY = 9
 
 # Where Debian, the PostgreSQL RPMs and Homebrew keep server programs, off the PATH.
 POSTGRES_FOLDERS = (
