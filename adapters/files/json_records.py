@@ -17,6 +17,7 @@ PAGE_KEYS = ("data", "calls", "results", "items", "conversations", "records")
 
 _BETWEEN = " \t\n,\x1e\x1a\xa0"
 _FIRST_WINDOW = 1 << 14
+_LARGEST_WHOLE_PAGE = 1 << 20
 _LONGEST_TOKEN = len("\\ud83d\\ude00")
 _SCANNER = json.JSONDecoder(strict=False)
 _SMALL_FIELD = r'"\w++"\s*+:\s*+(?:"[^"]*+"|[\w.-]++|\{[^{}]*+\})\s*+,\s*+'
@@ -50,10 +51,11 @@ def json_records(text: Text) -> Iterator[Record | BadRecord]:
             text.advance(1)
             yield from _entries(text)
             continue
+        page = _PAGE_START.match(text.peek(_FIRST_WINDOW))
         try:
-            yield _take(text)
+            yield _take(text, _LARGEST_WHOLE_PAGE if page else MAX_RECORD_CHARACTERS)
         except _Unparsed as error:
-            if page := _PAGE_START.match(text.peek(_FIRST_WINDOW)):
+            if page:
                 yield from _page(text, page.end(), indent)
             else:
                 yield _pass_over(text, error, indent)
@@ -109,9 +111,9 @@ def _opens_list_of_calls(text: Text) -> bool:
         return True
 
 
-def _take(text: Text) -> Record | BadRecord:
+def _take(text: Text, limit: int = MAX_RECORD_CHARACTERS) -> Record | BadRecord:
     line = text.line
-    size = _measure(text)
+    size = _measure(text, limit=limit)
     source = text.peek(size)
     if source[0] not in "{[" and not text.peek(size + 256)[size:].lstrip(" \t").startswith((",", "]")):
         raise _Unparsed("expected a JSON object or list")
@@ -122,7 +124,7 @@ def _take(text: Text) -> Record | BadRecord:
         return BadRecord(line, str(error))
 
 
-def _measure(text: Text, *, opening: str = "", skipping: int = 0) -> int:
+def _measure(text: Text, *, opening: str = "", skipping: int = 0, limit: int = MAX_RECORD_CHARACTERS) -> int:
     """The length of the next value. The window widens until it holds the value, or the limit is passed."""
     size = _FIRST_WINDOW
     while True:
@@ -142,10 +144,10 @@ def _measure(text: Text, *, opening: str = "", skipping: int = 0) -> int:
         except ValueError:
             text.will_reread(_beyond_first_line(window, size // 4))
             raise _Unparsed("invalid JSON: a number has too many digits") from None
-        if size == MAX_RECORD_CHARACTERS:
+        if size == limit:
             text.will_reread(_beyond_first_line(window, size))
-            raise _Unparsed(f"the record is longer than {MAX_RECORD_CHARACTERS:,} characters")
-        size = min(size * 4, MAX_RECORD_CHARACTERS)
+            raise _Unparsed(f"the record is longer than {limit:,} characters")
+        size = min(size * 4, limit)
 
 
 def _beyond_first_line(window: str, scanned: int) -> int:

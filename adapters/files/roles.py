@@ -1,6 +1,7 @@
 """The many names for who is speaking."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Literal
 
@@ -35,7 +36,7 @@ def plain_name(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _plain(name: str) -> str:
-    return _DECORATION.sub("", name).casefold()
+    return _DECORATION.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def is_role(name: object) -> bool:

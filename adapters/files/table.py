@@ -58,7 +58,7 @@ class Table:
 
     def _holds_data(self, cells: list[str]) -> bool:
         """Not a blank row, a comment, or the header again where two exports were joined."""
-        if not any(cells) or (cells[0].startswith("#") and not self._cell(cells, "role")):
+        if not any(cells) or (cells[0].startswith(("#", "```")) and not self._cell(cells, "role")):
             return False
         return any(
             plain_name(self._cell(cells, column)) != self._header.names[self._header.columns[column]]
