@@ -9,6 +9,7 @@ from typing import Protocol, TextIO
 
 from adapters.files import FileCall, Problem
 from reducer.config import ToolDeclaration
+from reducer.redaction import redact_text
 from sidecar_oracle.audit.declarations import load_declarations
 from sidecar_oracle.audit.exports import CsvRows, JsonLines
 from sidecar_oracle.audit.plain import counted, one_line
@@ -59,7 +60,7 @@ def run_audit(
 
 def tell(problem: Problem) -> None:
     """Print a problem on standard error. Its cause can quote the file."""
-    print(one_line(str(Problem(problem.file, problem.line, problem.cause))), file=sys.stderr)
+    print(one_line(str(Problem(problem.file, problem.line, redact_text(problem.cause)))), file=sys.stderr)
 
 
 def _audited(

@@ -10,6 +10,7 @@ from reducer.config import CallConfig, ToolDeclaration
 from reducer.events import Configured
 from reducer.findings import Finding, Report
 from reducer.fold import fold_all
+from reducer.redaction import redact_text
 
 
 class AuditedCall(Struct, frozen=True, kw_only=True):
@@ -46,4 +47,4 @@ def audit_call(
 
 
 def _redacted(finding: Finding) -> Finding:
-    return replace(finding, quote=finding.quote, evidence=finding.evidence)
+    return replace(finding, quote=redact_text(finding.quote), evidence=redact_text(finding.evidence))

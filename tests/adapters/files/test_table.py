@@ -35,7 +35,7 @@ SHEETS = {
     "other headers": table([[" Call Ref", "SPEAKER", "Message", "Tool", "Args", "Result"], *ROWS[1:]]),
     "blank rows": table([ROWS[0], [], ROWS[1], [""] * 6, ["# note"], *ROWS[2:]]),
     "repeated header": table([*ROWS[:2], ROWS[0], *ROWS[2:]]),
-    "merged cells": table([*ROWS[:2], *([""] + row[1:] for row in ROWS[2:])]),
+    "merged cells": table([*ROWS[:2], *(["", *row[1:]] for row in ROWS[2:])]),
     "nulls": table([[cell or ("NULL" if at > 2 else "") for at, cell in enumerate(row)] for row in ROWS]),
     "columns reversed": table([row[::-1] for row in ROWS]),
     "row numbers": table([[number or "id", *row] for number, row in enumerate(ROWS)]),
