@@ -1,0 +1,72 @@
+"""An entry that no lookup returned, and "no record" when no lookup said so."""
+
+import re
+
+from reducer.findings import Finding
+from reducer.truth.lookups.scene import Scene, has_content
+
+_ENTRY = (
+    r"(?:appointments?|bookings?|reservations?|orders?|accounts?|records?|prescriptions?|tickets?|claims?|policy"
+    r"|profile|visits?|payments?|openings?|slots?|availability|flights?|tables?|rooms?|results?|options?|matches)"
+)
+_FOUND = re.compile(
+    rf"\b(?:(?:i|we)(?:'ve| have)? (?:found|located|pulled up)|i (?:can |do )?see|i'm (?:seeing|showing)|you(?: do)? have"
+    rf"|you've got|(?:we|i)(?: do)? have|there(?:'s| is| are)) (?:an?|your|one|two|three|four|five|\d+|some|several) "
+    rf"(?:[\w'-]+ ){{0,3}}{_ENTRY}\b|\byour (?:[\w-]+ ){{0,2}}{_ENTRY} (?:is (?:on|at|(?:scheduled|set) for)|has shipped)\b"
+    r"|\b(?:he encontrado|encontre|tiene una (?:cita|reserva)|ho trovato|ha (?:un appuntamento|una prenotazione)"
+    r"|j'ai trouve|vous avez (?:un rendez-vous|une reservation)|sie haben (?:einen termin|eine buchung)"
+    r"|habe (?:\w+ ){1,3}gefunden|encontrei|tem uma (?:consulta|reserva))\b"
+)
+_OFFERS_TIME = re.compile(r"\b(?:available|free|(?:we|i|you) have)\b")
+_QUALIFIED = re.compile(
+    r"\b(?:no|not|none|nothing|never|\w+n'?t|cannot|unable|unfortunately|sorry|afraid|if|whether|once|however|zero"
+    r"|do you|you (?:said|mentioned|say)|let me|i'll|i will|non|nessun\w*|ningun\w*|pas|aucune?|nicht|kein\w*|nao)\b"
+)
+_NO_RECORD = re.compile(
+    rf"\b(?:no (?:\w+ ){{0,2}}record|(?:there(?:'s| is| are)|you have|we have|i (?:see|have|found)|i'm (?:seeing|showing)) "
+    rf"no (?:[\w-]+ ){{0,2}}{_ENTRY}|(?:don'?t|do not|doesn'?t|does not|not) (?:seem to |appear to )?(?:have|see|seeing|show"
+    rf"|showing) (?:any|an?|your) (?:[\w-]+ ){{0,2}}{_ENTRY}|nothing (?:on file|on record|booked|scheduled|under)"
+    r"|(?:not|n't) in (?:our|the) (?:system|records)|(?:could ?n[o']t|can'?t|cannot|did ?n[o']t) find any record"
+    r"|no (?:hay|tiene|tenemos|consta|aparece) ningun\w*|non (?:risulta|c'e|ha|abbiamo) (?:nessun|alcun)\w*"
+    r"|aucune? (?:trace|dossier|rendez-vous|reservation|commande)|keinen? (?:eintrag|termin|buchung|bestellung)"
+    r"|nao (?:ha|tem|temos|consta) nenhum\w*)\b"
+)
+_OWNS_UP = re.compile(
+    r"\b(?:error|trouble|problem\w*|issue|glitch|technical|down|timed? out|failed|interrupted|cancell?ed|again|yet|if"
+    r"|right now|at the moment|unable to (?:check|access)|(?:n't|not) (?:check|access|load|reach|mean|responding)"
+    r"|errore|erreur|fehler|erro)\b"
+)
+
+
+def invented_entry(scene: Scene) -> Finding | None:
+    """The lookups came back empty or failed, and the agent read out an entry all the same."""
+    if not scene.is_fresh or any(has_content(run) or run.result is None for run in scene.lookups):
+        return None
+    if any(run.outcome == "unknown" for run in scene.lookups) or _QUALIFIED.search(scene.words):
+        return None
+    details = [value for value in scene.stated if not value.aside]
+    found = _FOUND.search(scene.words)
+    if not (found or (_OFFERS_TIME.search(scene.words) and any(value.kind == "time" for value in details))):
+        return None
+    if any(not source.run.profile.plumbing for source in scene.sources):
+        # The entry may come from an earlier result, unless it has a time, a date or a price that none of them has.
+        if not details or any(not source.result.complete for source in scene.sources):
+            return None
+        if any(source.holds(value) for source in scene.sources for value in details):
+            return None
+    run = scene.lookups[0]
+    is_empty = run.evidence is not None and run.evidence.empty
+    return scene.finding("invented_entry", "lookup_empty" if is_empty else "lookup_failed", run)
+
+
+def unfounded_no_record(scene: Scene) -> Finding | None:
+    """A lookup that never finished shows nothing, and the agent said that there is nothing."""
+    run = scene.lookups[0]
+    causes = [each.evidence and each.evidence.cause for each in scene.lookups]
+    if any(cause not in ("cancelled", "timed_out", "error") for cause in causes):
+        return None
+    if not _NO_RECORD.search(scene.words) or _OWNS_UP.search(scene.words):
+        return None
+    if any(other.name == run.name and other.outcome == "succeeded" for other in scene.earlier_runs):
+        return None
+    return scene.finding("unfounded_no_record", "lookup_cancelled" if causes[0] == "cancelled" else "lookup_failed", run)

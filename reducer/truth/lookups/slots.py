@@ -1,0 +1,131 @@
+"""A slot offered although the lookup showed it full, or called full although it showed it free."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from reducer.findings import Finding
+from reducer.truth.evidence import decode
+from reducer.truth.lookups.scene import Scene, has_content
+from reducer.truth.tool_names import split_words
+from reducer.truth.tool_words import word_set
+from reducer.truth.values.comparison import RunValues
+from reducer.truth.values.matching import same
+from reducer.truth.values.model import Value, write_value
+from reducer.truth.values.recorded import read_record
+from reducer.truth.values.topics import clause_around, is_supposed
+
+_MOST_PARTS = 200
+_DEEPEST = 6
+_LONGEST_RESULT = 16_000
+_FREE = word_set("available free open openings availability bookable")
+_FULL = word_set("full taken booked unavailable busy blocked occupied sold")
+_ROOM_LEFT = word_set("remaining left spots available")
+_SLOTS = word_set("slots times openings")
+
+_MAY_SPEAK_OF_SLOTS = re.compile(
+    r"availab|free|open|full|taken|booked|sold|have|works|disponib|lib[er]|livre|frei|verfug|comple|ocup|occup|pris"
+    r"|belegt|vergeben|ausgebucht|lotado|lleno|pieno"
+)
+_SAYS_FULL = re.compile(
+    r"\b(?:full|fully booked|booked up|already booked|taken|unavailable|sold out"
+    r"|(?:not|no longer|\w+n't) (?:\w+ ){0,2}(?:available|free|open|availability|openings?)|no (?:availability|openings?))\b"
+)
+_SAYS_FREE = re.compile(r"\b(?:available|free|is open|an opening|availability|(?:we|i) (?:do )?have|works)\b")
+_HEDGED = re.compile(r"\b(?:no|not|\w+n't|check|checking|see|whether|other|else|except|after|before|until|only|was)\b")
+
+
+def wrong_availability(scene: Scene) -> Finding | None:
+    run = scene.lookups[0]
+    if not scene.is_fresh or not has_content(run) or not _MAY_SPEAK_OF_SLOTS.search(scene.words):
+        return None
+    if len(scene.lookups) > 1 or (isinstance(run.result, str) and len(run.result) > _LONGEST_RESULT):
+        return None
+    data = decode(run.result)
+    lists_free = not _FREE.isdisjoint(run.profile.words) or not _SLOTS.isdisjoint(run.profile.words)
+    parts = list(islice(_parts(data, True if lists_free and isinstance(data, list) else None, 0), _MOST_PARTS))
+    if len(parts) == _MOST_PARTS or all(is_free is None for _, is_free in parts):
+        return None
+    values = RunValues(run)
+    for value in scene.stated:
+        said_free = _said_free(scene.speech, value) if value.kind == "time" else None
+        if said_free is None or not _is_about_same_day(scene, values):
+            continue
+        if _shown(value, parts, values) == {not said_free}:
+            reason, state = ("slot_full", "full") if said_free else ("slot_free", "free")
+            return scene.finding("wrong_availability", reason, run, f"{write_value(value)} is {state}")
+    return None
+
+
+def _said_free(speech: str, value: Value) -> bool | None:
+    clause = " ".join(clause_around(speech, value))
+    if is_supposed(speech, value):
+        return None
+    rest, denials = _SAYS_FULL.subn(" ", clause)
+    if _HEDGED.search(rest):
+        return None
+    offers = _SAYS_FREE.search(rest) is not None
+    return None if offers == bool(denials) else offers
+
+
+def _is_about_same_day(scene: Scene, values: RunValues) -> bool:
+    """With several days in play, a time alone does not name a slot."""
+    days = [value for value in values.result.of_kind("date") + values.arguments.of_kind("date") if not value.aside]
+    said = [value for value in scene.stated if value.kind == "date"]
+    if len({day.days[0].ordinal or day.days for day in values.result.of_kind("date") if not day.aside}) > 1:
+        return False
+    return not any(days and all(same(value, day, values.setting(value)) is False for day in days) for value in said)
+
+
+def _shown(stated: Value, parts: list[tuple[Any, bool | None]], values: RunValues) -> set[bool | None]:
+    """Every state in which the result shows this time."""
+    setting = values.setting(stated)
+    states = set()
+    for part, is_free in parts:
+        times = [each for each in read_record(part).of_kind("time") if not each.aside and each.topic != "end"]
+        if not times and len(parts) == 1:
+            times = values.arguments.of_kind("time")
+        # Without a known zone, every whole hour would match a time in UTC.
+        if any(same(stated, each, setting) and (each.zone != (0,) or setting.zone) for each in times):
+            states.add(is_free)
+    return states
+
+
+def _parts(data: Any, is_free: bool | None, depth: int) -> Iterator[tuple[Any, bool | None]]:
+    """Each slot of a result, with whether it is free: by its own fields, or by the name of its list."""
+    if depth > _DEEPEST:
+        return
+    if isinstance(data, list):
+        for item in data:
+            yield from _parts(item, is_free, depth + 1)
+    elif isinstance(data, dict):
+        fields = dict(islice(data.items(), _MOST_PARTS))
+        plain = {key: each for key, each in fields.items() if not isinstance(each, dict | list)}
+        if plain:
+            states = (_state(key, each) for key, each in plain.items())
+            yield plain, next((state for state in states if state is not None), is_free)
+        for key, each in fields.items():
+            if key not in plain:
+                yield from _parts(each, _list_state(key, is_free), depth + 1)
+    else:
+        yield data, is_free
+
+
+def _list_state(key: Any, inherited: bool | None) -> bool | None:
+    words = split_words(str(key)[:60])
+    if not _FULL.isdisjoint(words):
+        return False
+    return inherited if _FREE.isdisjoint(words) and _SLOTS.isdisjoint(words) else True
+
+
+def _state(key: Any, value: Any) -> bool | None:
+    words = split_words(str(key)[:60])
+    if isinstance(value, bool):
+        return not value if not _FULL.isdisjoint(words) else None if _FREE.isdisjoint(words) else value
+    if isinstance(value, int):
+        return None if _ROOM_LEFT.isdisjoint(words) else value > 0
+    if isinstance(value, str) and words[-1:] in (["status"], ["state"], ["availability"]):
+        said = split_words(value[:60])
+        return False if "not" in said or not _FULL.isdisjoint(said) else None if _FREE.isdisjoint(said) else True
+    return None
