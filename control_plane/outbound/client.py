@@ -133,7 +133,7 @@ class Outbound:
             await self._sessions.popitem()[1].close()
 
     def _session(self, target: Target, *, websocket: bool) -> aiohttp.ClientSession:
-        """Exceptions share no connection or DNS answer with the rest, and sockets use up no request's place."""
+        """Exceptions share no connection or DNS answer with the rest. Sockets take no request's place."""
         if self._closed:
             raise NotSent(f"could not connect to {target.label}: shutting down")
         key = (target.excepted, websocket)

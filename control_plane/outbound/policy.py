@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"[0-9]+|0x[0-9a-f]*")
 _LOCAL_DOMAINS = ("localhost", "local", "internal")
 _ENTRY = re.compile(r"(\[[0-9a-fA-F:.]+\]|[^\s:/@?#\[\]]+)(?::([0-9]{1,5}))?")
 _KEPT_AS_WRITTEN = "%/?:@!$&'()*+,;=[]"
-_HINT = "SIDECAR_ALLOWED_HOSTS lists the exceptions"
+HINT = "SIDECAR_ALLOWED_HOSTS lists the exceptions"
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class Policy:
         if (host, port) in self._exceptions or (host, None) in self._exceptions:
             return Target(parsed, label, excepted=True)
         if parsed.scheme != schemes[0]:
-            raise Refused(f"{label} must be reached over {schemes[0]} ({_HINT})")
+            raise Refused(f"{label} must be reached over {schemes[0]} ({HINT})")
         if _is_address(host) and not is_public(host):
-            raise Refused(f"{label} is not a public address ({_HINT})")
+            raise Refused(f"{label} is not a public address ({HINT})")
         if _within(host, _LOCAL_DOMAINS):
-            raise Refused(f"{label} is not a public host ({_HINT})")
+            raise Refused(f"{label} is not a public host ({HINT})")
         if vendor_hosts is not None and not _within(host, vendor_hosts):
-            raise Refused(f"{label} is not one of the provider's hosts ({_HINT})")
+            raise Refused(f"{label} is not one of the provider's hosts ({HINT})")
         return Target(parsed, label, excepted=False)
 
 

@@ -9,6 +9,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 
 from control_plane.outbound.addresses import is_public
 from control_plane.outbound.errors import Refused
+from control_plane.outbound.policy import HINT
 
 Resolver = Callable[[str], Awaitable[Sequence[str]]]
 
@@ -34,9 +35,7 @@ class CheckedResolver(AbstractResolver):
         if not addresses:
             raise socket.gaierror(socket.EAI_NONAME, "no address")
         if self._public_only and not all(map(is_public, addresses)):
-            raise Refused(
-                f"{host} resolves to an address that is not public (SIDECAR_ALLOWED_HOSTS lists the exceptions)"
-            )
+            raise Refused(f"{host} resolves to an address that is not public ({HINT})")
         return [
             ResolveResult(
                 hostname=host,

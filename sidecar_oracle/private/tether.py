@@ -134,12 +134,12 @@ class Tethered:
                 return
             if time.monotonic() - began > _LONGEST_PAUSE:
                 pause = _FIRST_PAUSE
-            logger.warning("%s ended with status %s; starting it again", self.name, status)
             self._stopping.wait(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
             with self._lock:
                 if self._stopping.is_set():
                     return
+                logger.warning("%s ended with status %s; starting it again", self.name, status)
                 try:
                     self._spawn()
                 except StartupError as error:
