@@ -1,5 +1,7 @@
 """One call from a file through the same fold and score as a live one."""
 
+import re
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -7,10 +9,13 @@ from adapters.files import FileCall
 from grading.score import grade
 from inference.language import tag_language
 from reducer.config import CallConfig, ToolDeclaration
-from reducer.events import Configured
+from reducer.events import Configured, Event
 from reducer.findings import Finding, Report
-from reducer.fold import fold_all
-from reducer.redaction import redact_text
+from reducer.fold import fold, fold_all
+from reducer.redaction import redact_event, redact_text
+from reducer.state import CallState
+
+_PART_OF_A_CARD = re.compile(r"\d{4}[ -]?\d{4}|\d(?:[ ,-]{1,2}\d){7}")
 
 
 class AuditedCall(Struct, frozen=True, kw_only=True):
@@ -30,10 +35,13 @@ def audit_call(
     call: FileCall, tools: tuple[ToolDeclaration, ...] = (), *, has_tool_data: bool = True
 ) -> AuditedCall:
     sight = call.sight if has_tool_data else replace(call.sight, tool_results=False)
-    state = fold_all(
-        [Configured(config=CallConfig(sight=sight, tools=tools)), *map(tag_language, call.events)]
-    )
+    events = [Configured(config=CallConfig(sight=sight, tools=tools)), *map(tag_language, call.events)]
+    state = fold_all(events)
     report = grade(state)
+    # A finding may cut a card number short, and then only the whole call shows what it was. Masking every
+    # call would take several times as long as scoring it.
+    if any(_PART_OF_A_CARD.search(f"{finding.quote}\n{finding.evidence}") for finding in report.findings):
+        report = grade(_fold_masked(events))
     return AuditedCall(
         id=call.id,
         file=call.file,
@@ -44,6 +52,13 @@ def audit_call(
         caller_number=state.caller_number,
         report=replace(report, findings=tuple(map(_redacted, report.findings))),
     )
+
+
+def _fold_masked(events: list[Event]) -> CallState:
+    state = CallState()
+    for event in events:
+        state = fold(state, redact_event(event, state))
+    return state
 
 
 def _redacted(finding: Finding) -> Finding:
