@@ -5,6 +5,7 @@ from typing import Any
 from adapters import payload
 from adapters.base import Malformed
 from adapters.files.conversation import Conversation
+from adapters.files.results import MAX_MESSAGES
 from adapters.files.roles import is_role, part_of, plain_name
 from adapters.files.times import milliseconds
 
@@ -132,8 +133,11 @@ def _read_content(content: Any, conversation: Conversation) -> str:
     """The words of a message. Tool calls and results among its parts go straight to the call."""
     if content is None or isinstance(content, str | int | float):
         return "" if content is None else str(content)
+    parts = content if isinstance(content, list) else [content]
+    if len(parts) > MAX_MESSAGES:
+        raise Malformed(f"it has more than {MAX_MESSAGES:,} parts")
     words = []
-    for part in content if isinstance(content, list) else [content]:
+    for part in parts:
         if conversation.is_too_long:
             break
         fields = fields_of(part)

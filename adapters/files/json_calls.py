@@ -27,7 +27,10 @@ def json_calls(text: Text, name: str) -> Iterator[FileCall | Problem]:
             loose.lose_message()
             yield Problem(name, record.line, record.cause)
         else:
-            yield from _read(record.value, name, record.line, "", loose)
+            for item in _read(record.value, name, record.line, "", loose):
+                yield item
+                if text.is_abandoned:
+                    break
     for conversation in loose.rest():
         yield from _finish(conversation, name)
 

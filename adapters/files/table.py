@@ -164,6 +164,8 @@ def _rows(text: Text, delimiter: str) -> Iterator[tuple[int, list[str] | str]]:
             yield taken[-1][1]
 
     while (again and not text.is_abandoned) or text.peek(1):
+        if not again and text.skip("\n"):
+            continue
         taken.clear()
         try:
             cells = _split(lines(), taken, delimiter)

@@ -80,6 +80,7 @@ def test_nul_and_lone_surrogates_lose_nothing_else(read):
         ('{"id": "' + "b" * 300 + '", "messages": []}', "longer than 256"),
         ('{"a":' * 70 + "1" + "}" * 70, "nested more than 64"),
         ('{"a":' * 100_000, "nested more than 64"),
+        (json.dumps({"messages": [{"role": "user", "content": [""] * 20_001}]}), "more than 20,000 parts"),
         ("[" * 100_000, "nested more than 64"),
         ('{"a": ' + "1" * 10_000 + "}", "too many digits"),
         (json.dumps({"messages": [{"role": "user"}] * (MAX_MESSAGES + 1)}), "more than 20,000 messages"),
