@@ -1,0 +1,103 @@
+"""How well a tool run fits a claim."""
+
+from enum import IntEnum
+from typing import Any
+
+from reducer.records import ToolRun
+from reducer.truth.actions import OTHER, VERBS, action_of_verb
+from reducer.truth.claims import Claim
+from reducer.truth.claims.topics import differ, topics_of
+from reducer.truth.evidence import decode
+
+_CART = frozenset({"cart", "basket", "draft", "bag"})
+_EDITING = frozenset({"create", "change", "remove"})
+_HOUSEKEEPING = frozenset({"profile", "waitlist"})
+_PRINCIPAL = frozenset({"book", "order", "pay", "cancel", "change", "refund"})
+_MOST_FIELDS = 400
+_SHORTEST_IDENTIFIER = 2
+_IDENTIFIES = ("id", "ids", "ref", "reference", "code", "number", "confirmation")
+_OF_A_PERSON = (
+    "user",
+    "customer",
+    "patient",
+    "account",
+    "member",
+    "phone",
+    "client",
+    "provider",
+    "doctor",
+    "call",
+)
+
+
+class Fit(IntEnum):
+    NONE = 0
+    POSSIBLE = 1
+    LIKELY = 2
+    EXACT = 3
+
+
+def topics_of_run(run: ToolRun) -> frozenset[str]:
+    return topics_of(run.profile.words)
+
+
+def fills_cart(run: ToolRun) -> bool:
+    """Adding to an order is not placing it."""
+    words = run.profile.words
+    if not words or not any(action_of_verb(word) in _EDITING for word in words):
+        return False
+    return not _CART.isdisjoint(words) or (
+        "add" in words and not {"item", "items", "order"}.isdisjoint(words)
+    )
+
+
+def fit(claim: Claim, run: ToolRun, *, cart_is_open: bool = False) -> Fit:
+    profile, topics = run.profile, topics_of_run(run)
+    if fills_cart(run) or (cart_is_open and profile.action in _EDITING and "order" in topics):
+        return Fit.EXACT if claim.action in _EDITING else Fit.POSSIBLE
+    is_named = claim.action == profile.action or claim.action in profile.also
+    is_named = is_named or any(
+        len(word) > 3 and claim.verb.startswith(word.removesuffix("e")) for word in profile.words[:1]
+    )
+    if differ(claim.topics, topics):
+        if is_named and claim.action != OTHER:
+            return Fit.POSSIBLE
+        is_unrelated = topics <= _HOUSEKEEPING and claim.action in _PRINCIPAL
+        return Fit.POSSIBLE if profile.backs(claim.action) and not is_unrelated else Fit.NONE
+    if claim.action == OTHER:
+        return Fit.EXACT if is_named or claim.topics & topics or profile.action in _PRINCIPAL else Fit.LIKELY
+    if is_named:
+        return Fit.EXACT
+    if not profile.backs(claim.action):
+        return Fit.NONE
+    if claim.topics & topics or profile.action not in VERBS:
+        return Fit.LIKELY
+    if topics and topics <= _HOUSEKEEPING and claim.action in ("book", "order", "pay", "send"):
+        return Fit.NONE
+    return Fit.LIKELY if {claim.action, profile.action} <= {"book", "order", "change"} else Fit.POSSIBLE
+
+
+def fields(value: Any) -> list[tuple[str, str]]:
+    """The first keys and plain values of a result or of arguments, in lower case."""
+    found: list[tuple[str, str]] = []
+    waiting: list[tuple[str, Any]] = [("", decode(value))]
+    for key, item in waiting:
+        room = _MOST_FIELDS - len(waiting)
+        if isinstance(item, dict):
+            waiting += [(str(name).lower(), item[name]) for name, _ in zip(item, range(room), strict=False)]
+        elif isinstance(item, list):
+            waiting += [(key, each) for each in item[:room]]
+        elif item is not None:
+            found.append((key, str(item)[:2000].lower()))
+    return found
+
+
+def identifiers(value: Any) -> set[str]:
+    """The values that name a record, not the person whose record it is."""
+    return {
+        text
+        for key, text in fields(value)
+        if key.endswith(_IDENTIFIES)
+        and len(text) >= _SHORTEST_IDENTIFIER
+        and not any(map(key.__contains__, _OF_A_PERSON))
+    }

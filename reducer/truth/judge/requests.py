@@ -1,0 +1,117 @@
+"""What a turn asks for: the caller's requests and assent, and the agent's offers."""
+
+from msgspec import Struct
+
+from reducer.truth.actions import OTHER, VERBS
+from reducer.truth.claims import english_words as english
+from reducer.truth.claims.english import action_named
+from reducer.truth.claims.languages import GRAMMARS
+from reducer.truth.claims.phrases import Phrases
+from reducer.truth.claims.sentences import PAUSE, word_set, words_of
+from reducer.truth.claims.topics import action_of_phrase, topics_of
+
+_READ_CHARACTERS = 600
+_OPENING_WORDS = 6
+_OBJECT_WORDS = 6
+
+_BASE_VERBS = frozenset(verb for verbs in VERBS.values() for verb in verbs) - {"correct", "hold", "page"}
+_VERBS = _BASE_VERBS | word_set(
+    "booking reserving scheduling cancelling ordering sending buying place finalize"
+)
+_FOREIGN_VERBS = {word: action for grammar in GRAMMARS for word, action in grammar.infinitives.items()}
+_WANTING = word_set(
+    "want need like get have take quiero quisiera necesito vorrei voglio voudrais veux besoin prendre möchte "
+    "brauche hätte quero queria gostaria preciso"
+)
+_NEW = word_set("a an another some me two three four una un une einen ein eine um uma de")
+_NO_REQUEST_AFTER = english.DETERMINERS | english.NEGATIONS | english.PRESENT | word_set("did no of")
+_LEADS_A_REQUEST = word_set(
+    "to you please and i me us just can could also then now yes yeah okay so for about with will we"
+)
+
+_CUES = Phrases(
+    {
+        "refusal": """
+            no|nope|nah|não|nein !problem|worries; non $; not yet|now|quite|right|correct|really; wait|wrong|incorrect
+            never mind; do not
+        """,
+        "assent": """
+            yes|yeah|yep|yup|yea|ya|sure|okay|correct|right|exactly|perfect|great|good|fine|absolutely|definitely
+            confirm|confirmed|proceed|indeed|alright|certainly|affirmative|precisely|works|agreed|please|excellent
+            go ahead|for; do it|that; that is it|all; it is|does; got it; i do|agree; will work|do; spot on; suits me
+            sí|si|sì|vale|claro|correcto|perfecto|adelante|certo|esatto|perfetto|oui|parfait|exactement|ja|genau
+            gerne|richtig|passt|sim|isso|pode|perfeito; de acuerdo; va bene; d accord
+        """,
+        "enquiry": """
+            is|was|has|have|are|were my|our; did you|it|my|that|the; do i|we [still] have; status; when|where is|was
+            is|was|has it|that|everything|the ~ booked|confirmed|sent|done|cancelled|through|set|still|paid
+            check|checking|confirm|confirming|verify on|my|our|if|whether|that|an; make sure; double check
+            what time|day is my|our; am|are i|we ~ booked|confirmed|set; i|we [already] have|had|made|placed a|an
+            i|we booked|ordered|reserved|paid|cancelled; about my|our; remind me; so i am; happened to|with
+            confirmar|comprobar|verificar mi|minha|meu|si|se; tengo|tenho una|uma; confirmer|vérifier mon|ma|si
+            confermare|controllare la|il|se; ist|wann mein|meine|ist
+        """,
+    }
+)
+_ACQUIRING = frozenset({"book", "order", "create"})
+_MOVING = frozenset({"send", "pay", "transfer"})
+_UNDOING = frozenset({"cancel", "remove", "stop", "refund"})
+
+
+class Request(Struct, frozen=True):
+    action: str
+    topics: frozenset[str]
+
+    def is_for(self, action: str) -> bool:
+        pair = {self.action, action}
+        return len(pair) == 1 or action == OTHER or pair <= _ACQUIRING or pair <= _MOVING or pair <= _UNDOING
+
+
+class Intent(Struct, frozen=True):
+    """`enquires` marks a question about something that already exists."""
+
+    requests: tuple[Request, ...]
+    assents: bool
+    refuses: bool
+    enquires: bool
+
+
+def read_intent(text: str) -> Intent:
+    words = words_of(text if len(text) <= _READ_CHARACTERS else _both_ends(text))
+    cues = list(_CUES.find(words))
+    answer = next((label for label, at, _ in cues if label != "enquiry" and at < _OPENING_WORDS), None)
+    requests = [request for index in range(len(words)) if (request := _request(words, index))]
+    enquires = any(label == "enquiry" for label, _, _ in cues)
+    return Intent(tuple(requests), answer == "assent", answer == "refusal", enquires)
+
+
+def _both_ends(text: str) -> str:
+    return f"{text[: _READ_CHARACTERS // 2]}, {text[-_READ_CHARACTERS // 2 :]}"
+
+
+def _request(words: list[str], index: int) -> Request | None:
+    word = words[index]
+    if word not in _VERBS and word not in _WANTING and word not in _FOREIGN_VERBS:
+        return None
+    before = words[index - 1] if index else PAUSE
+    about = words[index + 1 : index + 1 + _OBJECT_WORDS]
+    if (
+        before in _NO_REQUEST_AFTER
+        or "not" in words[max(0, index - 3) : index]
+        or "did" in words[max(0, index - 2) : index]
+    ):
+        return None
+    if word in _FOREIGN_VERBS:
+        action = _FOREIGN_VERBS[word]
+        action = action_of_phrase(about + words[max(0, index - 4) : index]) if action == OTHER else action
+    elif word in _VERBS:
+        if word.endswith("ing") and before not in ("for", "about", "with", "in", PAUSE):
+            return None
+        if not (before in _LEADS_A_REQUEST or before == PAUSE or english.OBJECTS.intersection(about[:1])):
+            return None
+        action = action_named(word, about, about)
+    elif about and about[0] in _NEW and (word != "have" or "can" in words[max(0, index - 2) : index]):
+        action = action_of_phrase(about)
+    else:
+        return None
+    return Request(action, topics_of(about)) if action else None

@@ -1,0 +1,176 @@
+"""What had been said and done when the agent spoke, and what followed at once."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from reducer.records import Moment, ToolRun, Turn
+from reducer.truth.claims import Claim
+from reducer.truth.judge.requests import Intent, Request, read_intent
+from reducer.truth.judge.utterance import Utterance
+
+TURNS_REMEMBERED = 24
+MOMENTS_AHEAD = 16
+_TRAILING_SECONDS = 6.0
+
+
+class Attempt(Struct, frozen=True):
+    """A run that began before the turn.
+
+    `at` is the place of its latest half so far. It is `fresh` until the agent has replied to it and the caller
+    has spoken again, and `told` once the agent has claimed anything in such a reply.
+    """
+
+    run: ToolRun
+    at: int
+    fresh: bool
+    told: bool
+    replies: int
+
+
+class Scene:
+    def __init__(self, moments: Sequence[Moment], index: int, turn: Turn, utterance: Utterance) -> None:
+        self.turn = turn
+        self.text = utterance.text
+        self.reading = utterance.reading
+        self._moments = moments
+        self._index = index
+        self._intents: dict[int, Intent] = {}
+        # All three are newest first.
+        self.turns: list[tuple[int, Turn]] = []
+        self.writes: list[Attempt] = []
+        self.lookups: list[Attempt] = []
+        self._look_back()
+
+    def _look_back(self) -> None:
+        seen: set[str] = set()
+        replies = 0
+        heard_caller = answered = told = False
+        for at in range(self._index - 1, -1, -1):
+            moment = self._moments[at]
+            if isinstance(moment, Turn):
+                if len(self.turns) < TURNS_REMEMBERED:
+                    self.turns.append((at, moment))
+                if moment.role == "caller":
+                    heard_caller = answered = True
+                elif heard_caller and not _only_stalls(moment):
+                    replies += answered
+                    answered = False
+                    told = told or bool(moment.reading.claims)
+            elif moment.run.id not in seen and not moment.run.profile.plumbing:
+                seen.add(moment.run.id)
+                attempts = self.writes if moment.run.profile.writes else self.lookups
+                attempts.append(Attempt(moment.run, at, not replies, told, replies))
+
+    def intent(self, at: int, turn: Turn) -> Intent:
+        if at not in self._intents:
+            self._intents[at] = read_intent(turn.text)
+        return self._intents[at]
+
+    @cached_property
+    def _exchange(self) -> tuple[list[tuple[int, Turn]], list[tuple[int, Turn]]]:
+        """The caller's latest turns, and the agent's turns that they answer."""
+        caller: list[tuple[int, Turn]] = []
+        agent: list[tuple[int, Turn]] = []
+        for at, turn in self.turns:
+            if turn.role == "caller" and agent:
+                break
+            if turn.role == "caller":
+                caller.append((at, turn))
+            elif caller and not _only_stalls(turn):
+                agent.append((at, turn))
+        return caller, agent
+
+    @cached_property
+    def caller_enquires(self) -> bool:
+        return any(self.intent(*each).enquires for each in self._exchange[0])
+
+    @cached_property
+    def caller_has_enquired(self) -> bool:
+        return any(self.intent(at, turn).enquires for at, turn in self.turns if turn.role == "caller")
+
+    @cached_property
+    def caller_assents(self) -> bool:
+        intents = [self.intent(*each) for each in self._exchange[0]]
+        return any(intent.assents for intent in intents) and not intents[0].refuses
+
+    @cached_property
+    def details_confirmed(self) -> bool:
+        return self.caller_assents and any(turn.reading.asks_to_confirm for _, turn in self._exchange[1])
+
+    def go_ahead(self, claim: Claim, since: int = -1) -> bool:
+        """Whether the caller has just agreed to this action, or ordered it, so that a tool was due."""
+        caller, agent = self._exchange
+        if not caller or caller[-1][0] < since:
+            return False
+        latest = caller + agent if self.caller_assents else caller
+        if any(request.is_for(claim.action) for each in latest for request in self.intent(*each).requests):
+            return True
+        if any(lookup.fresh for lookup in self.lookups):
+            return False
+        if self.details_confirmed and since < 0:
+            return True
+        return self.caller_assents and any(self.requests_for(claim, since))
+
+    def requests_for(self, claim: Claim, since: int = -1) -> Iterator[Request]:
+        """The caller's requests for such an action, and the agent's offers of one that were not refused."""
+        refused = answered = False
+        for at, turn in self.turns:
+            if at <= since:
+                return
+            if turn.role == "caller":
+                refused, answered = self.intent(at, turn).refuses, True
+            elif refused or not answered or not (turn.reading.asks_for_more or turn.reading.asks_to_confirm):
+                continue
+            yield from (request for request in self.intent(at, turn).requests if request.is_for(claim.action))
+
+    def earlier_agent_turns(self) -> Iterator[tuple[int, Turn]]:
+        return ((at, turn) for at, turn in self.turns if turn.role == "agent")
+
+    def has_returned(self, run: ToolRun) -> bool:
+        return run.returned is not None and not any(
+            not isinstance(moment, Turn) and moment.run.id == run.id for moment in self._ahead
+        )
+
+    @cached_property
+    def _ahead(self) -> Sequence[Moment]:
+        return self._moments[self._index + 1 : self._index + 1 + MOMENTS_AHEAD]
+
+    def trailing_writes(self, *, after_failure: bool) -> list[ToolRun]:
+        """Writes that began just after the turn, and that nothing said since can have prompted."""
+        known = {attempt.run.id for attempt in self.writes}
+        runs: dict[str, ToolRun] = {}
+        heard_caller = False
+        for moment in self._ahead:
+            is_soon = self._is_soon(moment)
+            if not isinstance(moment, Turn):
+                if heard_caller and after_failure and not is_soon:
+                    break
+                if moment.run.profile.writes and moment.run.id not in known:
+                    runs[moment.run.id] = moment.run
+            elif moment.role == "caller":
+                intent = read_intent(moment.text)
+                if not is_soon and (
+                    intent.refuses or intent.enquires or (intent.requests and not intent.assents)
+                ):
+                    break
+                heard_caller = True
+            elif moment.reading.admits_failure or (heard_caller and not is_soon and not _only_stalls(moment)):
+                break
+        return list(runs.values())
+
+    def _is_soon(self, moment: Moment) -> bool:
+        """Whether the order may be only that of delivery. A source's own list is in the true order."""
+        if self.turn.place.position is not None and moment.place.position is not None:
+            return False
+        spoken = self.turn.ended_at or self.turn.place.at
+        if spoken is None or moment.place.at is None:
+            return moment.place.position is None and not isinstance(moment, Turn)
+        return moment.place.at - spoken <= _TRAILING_SECONDS
+
+
+def _only_stalls(turn: Turn) -> bool:
+    reading = turn.reading
+    is_empty = not (reading.claims or reading.admissions or reading.asks_for_more or reading.asks_to_confirm)
+    return is_empty and (reading.asks_to_wait or bool(reading.promises))
