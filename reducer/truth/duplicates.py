@@ -80,7 +80,7 @@ def _original(run: ToolRun, earlier_runs: Sequence[ToolRun]) -> ToolRun | None:
 
 def _may_undo(between: ToolRun, run: ToolRun) -> bool:
     """Setting A, then B, then A again is no duplicate, and neither is booking again after cancelling."""
-    if run.profile.action in (*_UNDOING, "change", "start", "other"):
+    if run.profile.action in (*_UNDOING, "change", "start", "other") or "set" in run.profile.words:
         return between.profile.action != "send"
     return between.profile.action in (*_UNDOING, "change")
 

@@ -60,7 +60,7 @@ READ_NOUNS = word_set(
     "status history details detail info information availability available policy policies balance balances hours "
     "price prices pricing rates options summary eligibility eligible weather forecast faq faqs knowledge kb rag "
     "menu catalog catalogue inventory stock directions eta tracking slots openings results time date times exists "
-    "identity finder checker current upcoming verification inquiry enquiry network coverage fee fees"
+    "identity finder checker locator whoami current upcoming verification inquiry enquiry network coverage fee fees"
 )
 
 # What hangs on a record without being it: `add_payment_method` pays nothing.

@@ -34,6 +34,7 @@ _TIMED_OUT = (
 )
 _BROKEN = (
     r"internal (?:server )?error|bad gateway|bad request|too many requests|rate[ -]limit\w*|unauthori[sz]ed"
+    r"|not authenticated|not authori[sz]ed|field required"
     r"|(?:service|server|system|database|api|backend|upstream|calendar) (?:is )?(?:temporarily |currently )?"
     r"(?:unavailable|down|offline|unreachable|not responding)|(?:under|down for) maintenance"
     r"|connection (?:was )?(?:refused|reset|lost|closed|aborted)|econn\w+|enotfound|socket hang up"

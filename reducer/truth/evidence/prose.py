@@ -57,10 +57,10 @@ def read_prose(text: str, profile: ToolProfile) -> Verdict | None:
         return _read_lookup(words, is_notice=len(text) <= _LONGEST_LOOKUP_NOTICE)
     if phrases.LABELLED_RECORD.match(words):
         return SUCCEEDED
-    verdict = _read_write(words, profile)
-    if verdict is None and http and (code := http[1] or http[2]).startswith("2"):
-        return accepted(profile) if code == "202" else SUCCEEDED
-    return verdict
+    code = http[1] or http[2] if http else ""
+    if code == "202":
+        return accepted(profile)
+    return _read_write(words, profile) or (SUCCEEDED if code.startswith("2") else None)
 
 
 def accepted(profile: ToolProfile) -> Verdict:

@@ -26,7 +26,7 @@ _MEANINGS = by_word(
         "cancelled": "cancelled canceled aborted interrupted",
         "queued": "queued sending enqueued initiated ringing",
         "pending": "pending processing inprogress running waiting waitlisted tentative onhold requiresaction "
-        "requirescapture unconfirmed pendingapproval pendingconfirmation pendingpayment",
+        "requirescapture requirespaymentmethod requiresconfirmation unconfirmed pendingapproval pendingconfirmation pendingpayment",
         "unsure": "unknown partial partialsuccess partialfailure skipped duplicate draft blocked noop unchanged",
     }
 )

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from reducer.truth.actions import action_of_noun, action_of_verb
 from reducer.truth.evidence.decoding import decode
-from reducer.truth.evidence.prose import failure_in, plain, read_prose
+from reducer.truth.evidence.prose import failure_in, plain
 from reducer.truth.evidence.statuses import read_status
 from reducer.truth.evidence.text import read_text
 from reducer.truth.evidence.verdict import (
@@ -26,7 +26,7 @@ from reducer.truth.tool_names import split_words
 from reducer.truth.tool_words import by_word, word_set
 from reducer.truth.tools import ToolProfile
 
-_DEEPEST = 6
+_DEEPEST = 12
 _MOST_FIELDS = 60
 _MOST_ITEMS = 4
 _MOST_VISITS = 40
@@ -38,8 +38,9 @@ _ROLES = by_word(
         "errordescription exception fault faultstring failure failurereason failurecode failuremessage failed "
         "usererrors validationerrors iserror haserror haserrors declinecode traceback timedout errore erreur "
         "fehler erro errores",
-        "flag": "ok success succeeded successful issuccess issuccessful wassuccessful exito successo succes erfolg "
+        "flag": "rowsaffected affectedrows rowsupdated ok success succeeded successful issuccess issuccessful wassuccessful exito successo succes erfolg "
         "erfolgreich sucesso",
+        "refusal": "declined rejected denied refused",
         "status": "status state outcome statuscode httpstatus httpcode httpstatuscode resultcode statustext "
         "estado stato statut",
         "code": "code responsecode",
@@ -75,6 +76,7 @@ class _Level(Struct):
     has_id: bool = False
     found_nothing: bool = False
     code: Any = None
+    reason: str | None = None
 
 
 def read_value(value: Any, profile: ToolProfile) -> Verdict:
@@ -120,7 +122,14 @@ class _Reader:
 
     def _object(self, fields: dict[Any, Any], depth: int) -> Verdict | None:
         profile, level = self.profile, self._sort(fields)
-        if level.errors:
+        if fields.get("resourceType") == "OperationOutcome" and isinstance(
+            issues := fields.get("issue"), list
+        ):
+            # FHIR reports errors, and also mere notices, as this resource.
+            listed = (issue for issue in issues[:_MOST_ITEMS] if isinstance(issue, dict))
+            level.errors += [issue for issue in listed if issue.get("severity") in ("error", "fatal")]
+        # A payment that failed last week is what this lookup was asked for.
+        if level.errors and (profile.writes or not (level.has_id and level.statuses and level.others)):
             return self._with_errors(level, depth)
         if level.denied:
             return failure_in(
@@ -141,7 +150,11 @@ class _Reader:
             level.inner, level.others = level.others, []
         inner = [verdict for each in level.inner if (verdict := self.read(each, depth + 1))]
         if not (level.has_id and (vouched or size > 3)):
-            inner += [verdict for text in level.messages if (verdict := self._message(text, level))]
+            # Beside an id or a success, a reason is the caller's: "unable to sleep".
+            texts = [
+                text for text in level.messages if text is not level.reason or not (level.has_id or vouched)
+            ]
+            inner += [verdict for text in texts if (verdict := self._message(text, level, depth))]
         if profile.writes:
             return self._weigh_write(level, inner, vouched=vouched)
         return _weigh_lookup(level, inner)
@@ -168,13 +181,13 @@ class _Reader:
             return UNKNOWN if self.profile.writes else SUCCEEDED
         return failure_in(_words_of([level.errors, level.messages, level.statuses, level.inner]))
 
-    def _message(self, text: str, level: _Level) -> Verdict | None:
+    def _message(self, text: str, level: _Level, depth: int) -> Verdict | None:
         """A message is the tool's own word, unless it is the message that the tool was asked to send."""
-        if text.lstrip()[:1] in ("{", "["):
-            return self.read(text, _DEEPEST - 2)
+        if text.lstrip()[:1] in ("{", "[", "<") or text.lower() in ("true", "false"):
+            return self.read(text, depth + 1)
         if level.has_id and self.profile.action in ("send", "submit", "create"):
             return None
-        return read_prose(text, self.profile) or (None if self.profile.writes else SUCCEEDED)
+        return read_text(text, self.profile) if text else None
 
     def _code(self, code: Any) -> Verdict | None:
         if isinstance(code, str) and not code.isdecimal():
@@ -203,6 +216,7 @@ class _Reader:
                     level.others.append(value)
                 elif role == "message":
                     level.messages.append(value)
+                    level.reason = value if subject == "reason" else level.reason
                 elif subject == "result" and value.isidentifier():
                     level.statuses.append(value)
                     level.others.append(value)
@@ -229,6 +243,9 @@ class _Reader:
             level.doubted |= no
             if no and subject in ("available", "confirmed") and not level.has_id and not level.vouched:
                 level.messages.append(f"not {subject}")
+        elif role == "refusal" and writes and not any(word[:4] == subject[:4] for word in self.profile.words):
+            level.denied |= yes
+            level.doubted |= isinstance(value, list) and bool(value)
         elif role == "pending":
             level.waiting |= yes
         elif role == "found" and not writes and no:

@@ -15,7 +15,11 @@ READ_BACK_KINDS = ("invented_entry", "unfounded_no_record", "wrong_price", "wron
 def check_read_back(moments: Sequence[Moment], index: int) -> list[Finding]:
     """Plain contradictions in the agent's turn at `index`. Cheap enough to call for every agent turn."""
     turn = moments[index]
-    if not isinstance(turn, Turn) or turn.role != "agent" or (scene := scene_at(moments, index, turn)) is None:
+    if (
+        not isinstance(turn, Turn)
+        or turn.role != "agent"
+        or (scene := scene_at(moments, index, turn)) is None
+    ):
         return []
     checks = (invented_entry, unfounded_no_record, wrong_price, wrong_availability)
     return [finding for check in checks if (finding := check(scene))]

@@ -7,7 +7,7 @@ from reducer.truth.lookups.scene import Scene, has_content
 
 _ENTRY = (
     r"(?:appointments?|bookings?|reservations?|orders?|accounts?|records?|prescriptions?|tickets?|claims?|policy"
-    r"|profile|visits?|payments?|openings?|slots?|availability|flights?|tables?|rooms?|results?|options?|matches)"
+    r"|profile|visits?|payments?|openings?|slots?|availability|flights?|tables?|rooms?|results?|matches)"
 )
 _FOUND = re.compile(
     rf"\b(?:(?:i|we)(?:'ve| have)? (?:found|located|pulled up)|i (?:can |do )?see|i'm (?:seeing|showing)|you(?: do)? have"
@@ -17,9 +17,10 @@ _FOUND = re.compile(
     r"|j'ai trouve|vous avez (?:un rendez-vous|une reservation)|sie haben (?:einen termin|eine buchung)"
     r"|habe (?:\w+ ){1,3}gefunden|encontrei|tem uma (?:consulta|reserva))\b"
 )
-_OFFERS_TIME = re.compile(r"\b(?:available|free|(?:we|i|you) have)\b")
+_SLOT_WORDS = frozenset({"slot", "slots", "availability", "available", "openings", "times", "free"})
+_OFFERS_TIME = re.compile(r"\b(?:available|(?:we|i|you) have)\b")
 _QUALIFIED = re.compile(
-    r"\b(?:no|not|none|nothing|never|\w+n'?t|cannot|unable|unfortunately|sorry|afraid|if|whether|once|however|zero"
+    r"\b(?:no|not|none|nothing|never|\w+n't|dont|cant|cannot|unable|unfortunately|sorry|afraid|if|whether|once|however|zero"
     r"|do you|you (?:said|mentioned|say)|let me|i'll|i will|non|nessun\w*|ningun\w*|pas|aucune?|nicht|kein\w*|nao)\b"
 )
 _NO_RECORD = re.compile(
@@ -45,8 +46,10 @@ def invented_entry(scene: Scene) -> Finding | None:
     if any(run.outcome == "unknown" for run in scene.lookups) or _QUALIFIED.search(scene.words):
         return None
     details = [value for value in scene.stated if not value.aside]
-    found = _FOUND.search(scene.words)
-    if not (found or (_OFFERS_TIME.search(scene.words) and any(value.kind == "time" for value in details))):
+    offers_time = _OFFERS_TIME.search(scene.words) and any(value.kind == "time" for value in details)
+    # An empty list of events is a free calendar. Only an empty list of slots is a full one.
+    lists_slots = any(not _SLOT_WORDS.isdisjoint(run.profile.words) for run in scene.lookups)
+    if not (_FOUND.search(scene.words) or (offers_time and lists_slots)):
         return None
     if any(not source.run.profile.plumbing for source in scene.sources):
         # The entry may come from an earlier result, unless it has a time, a date or a price that none of them has.
@@ -69,4 +72,6 @@ def unfounded_no_record(scene: Scene) -> Finding | None:
         return None
     if any(other.name == run.name and other.outcome == "succeeded" for other in scene.earlier_runs):
         return None
-    return scene.finding("unfounded_no_record", "lookup_cancelled" if causes[0] == "cancelled" else "lookup_failed", run)
+    return scene.finding(
+        "unfounded_no_record", "lookup_cancelled" if causes[0] == "cancelled" else "lookup_failed", run
+    )

@@ -33,7 +33,9 @@ _SAYS_FULL = re.compile(
     r"|(?:not|no longer|\w+n't) (?:\w+ ){0,2}(?:available|free|open|availability|openings?)|no (?:availability|openings?))\b"
 )
 _SAYS_FREE = re.compile(r"\b(?:available|free|is open|an opening|availability|(?:we|i) (?:do )?have|works)\b")
-_HEDGED = re.compile(r"\b(?:no|not|\w+n't|check|checking|see|whether|other|else|except|after|before|until|only|was)\b")
+_HEDGED = re.compile(
+    r"\b(?:no|not|nothing|none|\w+n't|check|checking|see|whether|other|else|except|after|before|until|only|was)\b"
+)
 
 
 def wrong_availability(scene: Scene) -> Finding | None:
@@ -44,7 +46,9 @@ def wrong_availability(scene: Scene) -> Finding | None:
         return None
     data = decode(run.result)
     lists_free = not _FREE.isdisjoint(run.profile.words) or not _SLOTS.isdisjoint(run.profile.words)
-    parts = list(islice(_parts(data, True if lists_free and isinstance(data, list) else None, 0), _MOST_PARTS))
+    parts = list(
+        islice(_parts(data, True if lists_free and isinstance(data, list) else None, 0), _MOST_PARTS)
+    )
     if len(parts) == _MOST_PARTS or all(is_free is None for _, is_free in parts):
         return None
     values = RunValues(run)
@@ -71,11 +75,15 @@ def _said_free(speech: str, value: Value) -> bool | None:
 
 def _is_about_same_day(scene: Scene, values: RunValues) -> bool:
     """With several days in play, a time alone does not name a slot."""
-    days = [value for value in values.result.of_kind("date") + values.arguments.of_kind("date") if not value.aside]
+    days = [
+        value for value in values.result.of_kind("date") + values.arguments.of_kind("date") if not value.aside
+    ]
     said = [value for value in scene.stated if value.kind == "date"]
     if len({day.days[0].ordinal or day.days for day in values.result.of_kind("date") if not day.aside}) > 1:
         return False
-    return not any(days and all(same(value, day, values.setting(value)) is False for day in days) for value in said)
+    return not any(
+        days and all(same(value, day, values.setting(value)) is False for day in days) for value in said
+    )
 
 
 def _shown(stated: Value, parts: list[tuple[Any, bool | None]], values: RunValues) -> set[bool | None]:
@@ -102,7 +110,10 @@ def _parts(data: Any, is_free: bool | None, depth: int) -> Iterator[tuple[Any, b
     elif isinstance(data, dict):
         fields = dict(islice(data.items(), _MOST_PARTS))
         plain = {key: each for key, each in fields.items() if not isinstance(each, dict | list)}
-        if plain:
+        by_time = {key: each for key, each in plain.items() if str(key)[:1].isdigit()}
+        for key, each in by_time.items():
+            yield key, _state("available" if isinstance(each, bool) else "status", each)
+        if plain and not by_time:
             states = (_state(key, each) for key, each in plain.items())
             yield plain, next((state for state in states if state is not None), is_free)
         for key, each in fields.items():
@@ -127,5 +138,7 @@ def _state(key: Any, value: Any) -> bool | None:
         return None if _ROOM_LEFT.isdisjoint(words) else value > 0
     if isinstance(value, str) and words[-1:] in (["status"], ["state"], ["availability"]):
         said = split_words(value[:60])
-        return False if "not" in said or not _FULL.isdisjoint(said) else None if _FREE.isdisjoint(said) else True
+        return (
+            False if "not" in said or not _FULL.isdisjoint(said) else None if _FREE.isdisjoint(said) else True
+        )
     return None

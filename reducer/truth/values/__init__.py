@@ -15,7 +15,19 @@ __all__ = ["Mismatch", "agreement", "compare_stated"]
 _MOST_OTHERS = 28
 _MOST_NAMES = 2
 _SAID_OF_ANY_RUN = frozenset(
-    {"true", "false", "none", "success", "confirmed", "booked", "scheduled", "cancelled", "sent", "done", "paid"}
+    {
+        "true",
+        "false",
+        "none",
+        "success",
+        "confirmed",
+        "booked",
+        "scheduled",
+        "cancelled",
+        "sent",
+        "done",
+        "paid",
+    }
 )
 
 
@@ -49,7 +61,9 @@ def agreement(text: str, run: ToolRun, *, language: str | None = None) -> int:
     score = 0
     for kind in KINDS:
         # A refusal often lists other slots, which are not what the run was about.
-        recorded = values.arguments.of_kind(kind) + ([] if run.outcome == "failed" else values.result.of_kind(kind))
+        recorded = values.arguments.of_kind(kind) + (
+            [] if run.outcome == "failed" else values.result.of_kind(kind)
+        )
         answers = [
             same(value, each, values.setting(value))
             for value in stated

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reducer.records import ToolRun
-from reducer.truth.values.matching import Setting, same, worked_out
+from reducer.truth.values.matching import Setting, is_amount, same, worked_out
 from reducer.truth.values.model import Kind, Value, write_value
 from reducer.truth.values.recorded import Record, read_record
 from reducer.truth.values.topics import CENTRAL, topic_of
@@ -81,7 +81,9 @@ def contradiction(stated: Sequence[Value], run: RunValues, others: Iterable[RunV
     main = [at for at, each in enumerate(recorded) if not each.aside]
     if len(stated) == 1 and stated[0].kind == "time" and stated[0].topic in (None, "start"):
         # The end of a slot is not its time.
-        answers[0] = [answer and each.topic != "end" for answer, each in zip(answers[0], recorded, strict=True)]
+        answers[0] = [
+            answer and each.topic != "end" for answer, each in zip(answers[0], recorded, strict=True)
+        ]
     spoken_for = {at for row in answers for at in main if row[at]}
     for value, row in zip(stated, answers, strict=True):
         if value.aside or any(row) or any(row[at] is None for at in main) or _is_former(value, run):
@@ -124,6 +126,8 @@ def _accounted_for(value: Value, run: RunValues, others: Iterable[RunValues], *,
     amounts = run.recorded("amount") if value.kind == "amount" else []
     if amounts and worked_out(value, amounts, run.counts()):
         return True
+    if not profile.writes and any(_is_multiple(value, amount) for amount in amounts):
+        return True
     is_plain = profile.writes and not some_agree and len(amounts) <= 1 and value.start < _CONFIRMATION_LENGTH
     for other in others:
         if other.run.profile.writes:
@@ -133,9 +137,19 @@ def _accounted_for(value: Value, run: RunValues, others: Iterable[RunValues], *,
             continue
         if other.holds(value) or (not profile.writes and not other.result.complete):
             return True
-        if amounts and (more := other.recorded("amount")) and worked_out(value, amounts + more, other.counts()):
+        if (
+            amounts
+            and (more := other.recorded("amount"))
+            and worked_out(value, amounts + more, other.counts())
+        ):
             return True
     return False
+
+
+def _is_multiple(stated: Value, price: Value) -> bool:
+    """How many the caller wants is seldom part of a lookup."""
+    times = round(stated.numbers[0] / max(price.numbers[0], 0.01))
+    return 1 < times <= _LONGEST_STAY and is_amount(stated, times * price.numbers[0])
 
 
 def _written(rivals: list[Value], stated: Value, run: RunValues) -> str:

@@ -28,8 +28,7 @@ def same(stated: Value, recorded: Value, setting: Setting) -> bool | None:
     if stated.kind == "amount":
         if stated.currency and recorded.currency and stated.currency != recorded.currency:
             # The same figure in another currency is wrong. Another figure may be a conversion.
-            is_figure = any(is_amount(stated, number) for number in recorded.numbers)
-            return is_figure if {stated.currency, recorded.currency} & {"pesos"} else False if is_figure else None
+            return False if any(is_amount(stated, number) for number in recorded.numbers) else None
         return any(is_amount(stated, number) for number in recorded.numbers)
     shifts = _shifts(stated, recorded, setting)
     if stated.kind == "time":
@@ -66,12 +65,12 @@ def worked_out(stated: Value, amounts: Sequence[Value], counts: set[int]) -> boo
 def _results(stated: Value, amounts: Sequence[Value], factors: set[int]) -> Iterator[float]:
     for reading in (0, -1):
         numbers = [amount.numbers[reading] for amount in amounts]
-        sums = [sum(numbers), *(first + second for first, second in combinations(numbers, 2))]
-        yield from sums
-        yield from (abs(first - second) for first, second in combinations(numbers, 2))
+        parts = [number for amount, number in zip(amounts, numbers, strict=True) if amount.topic != "total"]
+        for first, second in combinations(numbers, 2):
+            yield from (first + second, abs(first - second))
+        if len(parts) > 1:
+            yield from (sum(parts) * factor for factor in (1, *factors))
         for factor in factors:
-            if len(numbers) > 1:
-                yield from (each * factor for each in sums)
             for amount, number in zip(amounts, numbers, strict=True):
                 if amount.topic != "total" and stated.topic != "unit":
                     yield number * factor

@@ -10,14 +10,13 @@ from reducer.truth.values.zones import SPOKEN_ZONE, offsets_of
 
 CURRENCIES = by_word(
     {
-        "$": "$ dollar dollars buck bucks usd cad aud nzd us$",
+        "$": "$ dollar dollars buck bucks usd cad aud nzd us$ peso pesos mxn",
         "EUR": "€ euro euros eur",
         "GBP": "£ pound pounds quid gbp",
         "BRL": "r$ reais brl",
         "CHF": "chf francs",
         "INR": "₹ rupees inr",
         "JPY": "¥ yen jpy",
-        "pesos": "peso pesos mxn",
     }
 )
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
@@ -34,7 +33,9 @@ _THEN_NO_NOUN = (
 )
 _NUMBER = r"\d{1,3}(?:[,.]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d{1,3} \d{3}(?:,\d\d)?(?= ?(?:€|eur))|\d{1,9}(?:[.,]\d\d?)?(?!\d)"
 _UNIT = "|".join(sorted((re.escape(name) for name in CURRENCIES), key=len, reverse=True))
-_CENTS = rf"(?:(?:,? and)? (?P<cents>\d\d?)(?: (?:cents?|pence|p)\b)| (?:and )?(?P<tail>\d\d){_THEN_NO_NOUN})?"
+_CENTS = (
+    rf"(?:(?:,? and)? (?P<cents>\d\d?)(?: (?:cents?|pence|p)\b)| (?:and )?(?P<tail>\d\d){_THEN_NO_NOUN})?"
+)
 _NOT_SCALED = r"(?![km]\b| 1000| (?:thousand|million|grand))"
 _HALF_DAY = r"(?: ?(?P<half>[ap]m\b|in the (?:morning|afternoon|evening)|at night|tonight|this (?:morning|afternoon|evening)))"
 _HOUR = r"(?P<hour>[012]?\d|noon|midday|midnight)"
@@ -59,7 +60,9 @@ def find_values(speech: str) -> list[Value]:
                 value.start, value.end = match.span("it" if "it" in pattern.groupindex else 0)
                 if value.kind == "time" and (zone := SPOKEN_ZONE.match(speech, value.end)):
                     value.zone = offsets_of(zone[1])
-                remaining = remaining[: value.start] + "~" * (value.end - value.start) + remaining[value.end :]
+                remaining = (
+                    remaining[: value.start] + "~" * (value.end - value.start) + remaining[value.end :]
+                )
                 values.append(value)
     return sorted(values, key=lambda value: value.start)
 
@@ -129,9 +132,13 @@ def _time(parts: dict[str, str]) -> Value | None:
     minutes = {"half": 30, "quarter": 15}.get(span) or int(span.lstrip("oh "))
     if parts.get("way") in ("to", "till", "til", "minus", "halfto"):
         minutes = -(minutes or 30)
-    if hour > 24 or abs(minutes) > 59 or (hour > 12 and half in ("am", "pm") and hour >= 20 and minutes >= 30):
+    if (
+        hour > 24
+        or abs(minutes) > 59
+        or (hour > 12 and half in ("am", "pm") and hour >= 20 and minutes >= 30)
+    ):
         return None
-    if half and 0 < hour <= 12:
+    if half and 0 < hour <= 12 and not (hour == 12 and minutes < 0):
         is_early = half == "am" or "morning" in half or ("night" in half and (hour == 12 or hour < 4))
         hours = [hour % 12 + (0 if is_early else 12)]
     elif hour > 12 or written[0] == "0" or not written.isdecimal():
@@ -141,7 +148,9 @@ def _time(parts: dict[str, str]) -> Value | None:
     return Value(kind="time", numbers=tuple((each * 60 + minutes) % MINUTES_A_DAY for each in hours))
 
 
-def _rules(hint: str, *rules: tuple[str, _Builder]) -> tuple[re.Pattern[str], list[tuple[re.Pattern[str], _Builder]]]:
+def _rules(
+    hint: str, *rules: tuple[str, _Builder]
+) -> tuple[re.Pattern[str], list[tuple[re.Pattern[str], _Builder]]]:
     return re.compile(hint), [(re.compile(pattern), build) for pattern, build in rules]
 
 
@@ -175,15 +184,21 @@ _GRAMMAR = (
             _named_date,
         ),
         (
-            rf"\b{_ON_WEEKDAY}{_MONTH} (?:the )?(?P<day>\d\d?){_NTH}?\b(?![:.]\d| ?[ap]m\b| [1-5]\d [ap]m(?<=[2-5]\d [ap]m))"
+            rf"\b(?<!you )(?<!we ){_ON_WEEKDAY}{_MONTH} (?:the )?(?P<day>\d\d?){_NTH}?\b(?![:.]\d| ?[ap]m\b| [1-5]\d [ap]m(?<=[2-5]\d [ap]m))"
             rf"(?! h\b| oclock){_YEAR}",
             _named_date,
         ),
-        (rf"\b{_ON_WEEKDAY}(?:the )?{_ALONE}(?P<day>\d\d?) {_MONTH}(?![a-z]| (?:be|not|have)\b){_YEAR}", _named_date),
+        (
+            rf"\b{_ON_WEEKDAY}(?:the )?{_ALONE}(?P<day>\d\d?) {_MONTH}(?![a-z]| (?:be|not|have)\b){_YEAR}",
+            _named_date,
+        ),
     ),
     _rules(
         rf"day|tomorrow|\d{_NTH}",
-        (rf"\b{_WEEKDAY},? (?:the )?(?P<day>\d\d?){_NTH}\b(?! (?:floor|street|st|avenue|ave)\b)", _named_date),
+        (
+            rf"\b{_WEEKDAY},? (?:the )?(?P<day>\d\d?){_NTH}\b(?! (?:floor|street|st|avenue|ave)\b)",
+            _named_date,
+        ),
         (rf"\b(?:on|for|to|from) (?P<it>the (?P<day>\d\d?){_NTH}){_THEN_NO_NOUN}", _named_date),
         (rf"\b{_WEEKDAY}\b(?!'s)", _named_date),
         (r"\b(?P<after>day after )?(?P<tomorrow>tomorrow)\b", _relative_date),

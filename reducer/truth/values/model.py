@@ -57,7 +57,9 @@ def write_day(day: Day) -> str:
         return ("today", "tomorrow", "the day after tomorrow")[day.ahead]
     parts = [] if day.weekday is None else [WEEKDAYS[day.weekday].title()]
     if day.day is not None:
-        parts.append(f"{MONTHS[day.month - 1].title()} {day.day}" if day.month else f"day {day.day} of the month")
+        parts.append(
+            f"{MONTHS[day.month - 1].title()} {day.day}" if day.month else f"day {day.day} of the month"
+        )
     return ", ".join(parts)
 
 

@@ -46,7 +46,9 @@ _ASKED_FOR = word_set("requested request old previous original former preferred 
 _ENVELOPES = word_set("data result results body response output payload value content text message")
 _NAMES = word_set("name title address street phone id url email location code venue reference")
 
-_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::\d\d(?:\.\d{1,9})?)? ?(Z|UTC|[+-]\d\d:?\d\d)?)?")
+_ISO = re.compile(
+    r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::\d\d(?:\.\d{1,9})?)? ?(Z|UTC|[+-]\d\d:?\d\d)?)?"
+)
 _CLOCK = re.compile(r"([01]\d|2[0-3]):([0-5]\d)(?::\d\d)?")
 _DECIMAL = re.compile(r"-?\d{1,13}(?:\.\d{1,20})?")
 _LABEL = re.compile(r"(?:^|[,;.(\n] ?)([A-Za-z][A-Za-z_ ]{0,39})(?:: |=)")
@@ -99,7 +101,8 @@ def _field(parent: str, key: str) -> _Field:
     is_stamp = len(words) == 2 and words[0] in ("booked", "confirmed", "paid") and words[1] in ("at", "on")
     return _Field(
         words=every,
-        is_money=not _MONEY.isdisjoint(words) and _NOT_MONEY.isdisjoint(words[-1:] if "per" not in words else ()),
+        is_money=not _MONEY.isdisjoint(words)
+        and _NOT_MONEY.isdisjoint(words[-1:] if "per" not in words else ()),
         is_moment=not _MOMENT.isdisjoint(words),
         is_name=bool(words) and words[-1] in _NAMES,
         aside=is_stamp or not _BOOKKEEPING.isdisjoint(every),
@@ -142,7 +145,7 @@ class _Reader:
                 readings: tuple[float, ...] = (number / 100,)
             else:
                 readings = (number, number / 100) if isinstance(number, int) and number >= 100 else (number,)
-            self._add(Value(kind="amount", numbers=readings), field)
+            self._add(Value(kind="amount", numbers=readings, aside=not number), field)
         elif field.is_moment and (1e9 < number < 4e9 or 1e12 < number < 4e12):
             days, minutes = divmod(int(number / (60_000 if number > 1e12 else 60)), MINUTES_A_DAY)
             self._moment(_UNIX_EPOCH + days, minutes, (0,), field)
@@ -181,7 +184,15 @@ class _Reader:
             if iso[6]:
                 self._iso(iso, field)
                 text = text.replace(iso[0], " ")
-        speaks_for_tool = field.words <= {"summary", "details", "detail", "confirmation", "status", "msg", "booking"}
+        speaks_for_tool = field.words <= {
+            "summary",
+            "details",
+            "detail",
+            "confirmation",
+            "status",
+            "msg",
+            "booking",
+        }
         for value in stated_values(text):
             fits = field.is_money if value.kind == "amount" else field.is_moment
             value.aside |= not (fits or speaks_for_tool or value.end - value.start >= len(text) / 2)

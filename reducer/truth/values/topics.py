@@ -35,8 +35,8 @@ _OF_AMOUNTS = by_word(
         "tax": "tax taxes vat",
         "tip": "tip gratuity",
         "shipping": "shipping delivery postage",
-        "balance": "balance remaining left leaves leaving outstanding owe",
-        "discount": "discount save saved saving savings off coupon promo",
+        "balance": "balance remaining left leaves leaving outstanding owe due",
+        "discount": "discount save saves saved saving savings off coupon promo",
         "refund": "refund refunded refunds back",
         "credit": "voucher certificate gift",
         "difference": "difference extra additional more",
@@ -53,27 +53,35 @@ _SENTENCE_BREAK = re.compile(r"[.!?;](?!\d)|\n| (?:but|so) ")
 _COMPOUND = re.compile(r"\b(pick|drop|check|take)(?:s|ed|ing)?[ -](?:(?:it|you) )?(up|off|in|out)\b")
 _WORD = re.compile(r"[a-z]+")
 _SUPPOSED = re.compile(
-    r"\b(?:if|unless|would|could|shall|should you|might|do you|did you|can (?:i|we|also|offer)|(?:i|we|you) can"
+    r"\b(?:if|unless|would(?! be | cost| come)|could|shall|should you|might|do you|did you|can (?:i|we|also|offer)|(?:i|we|you) can"
     r"(?! (?:confirm|see|tell|expect|pick|collect))|(?:how|what) about|otherwise|alternatively|usually|normally)\b"
 )
 _BESIDE_THE_POINT = re.compile(
-    r"\b(?:not|no|\w+n't|cannot|unable|other|another|also|still|existing|originally|previous(?:ly)?|old|instead"
+    r"\b(?:not|no(?! problem| worries)|\w+n't|cannot|unable|other|also|still|existing|originally|previous(?:ly)?|old|instead"
     r"|rather|asked|wanted|requested (?:for|was)|between|have a \w+$|happy|enjoy your$|come|be (?:here|there)(?<!will be here)"
-    r"(?<!will be there)|(?:please|to|should|must) (?:arrive|check ?in|show)|fast|eat|drink|take your|bring)\b"
+    r"(?<!will be there)|(?:please|(?:plan|try|need|sure|remember) to|should|must) (?:arrive|check ?in|show)|fast|eat|drink|take your|bring)\b"
 )
 _BOUND = re.compile(
-    r"\b(?:by|before|after|since|than|within|over|under|above|below|least|most|up to|as of|starting (?:at|from)(?= ?$)"
-    r"(?<!starting at)|last|or|was|were)(?: the| this| next)? ?$"
+    r"\b(?:by|before|after|since|than|within|over|under|above|below|least|most|up to|as of|starting from"
+    r"|last|or|was|were)(?: the| this| next)? ?$"
 )
-_ROUGHLY = re.compile(r"\b(?:about|around|roughly|approximately|approx|nearly|almost|estimated)\b[\w .]{0,20}$")
+_ROUGHLY = re.compile(
+    r"\b(?:about|around|roughly|approximately|approx|nearly|almost|estimated)\b[\w .]{0,20}$"
+)
 _DENIED_AFTER = re.compile(
     r" ?(?:\w+ ){0,2}?(?:(?:is|was|are|were|has been) (?:already |now |fully )?(?:not|no longer|taken|full|unavailable|gone)"
     r"|\w+n't|(?:is |was )?not available|is also|at the latest|or (?:later|earlier|so)|onwards?)\b"
 )
-_TOPIC_AFTER = re.compile(r" (?:(an? (?:night|day|month|person|ticket|head|week|hour))|(?:in |as an? )?(\w+)(?: (\w+))?)")
+_TOPIC_AFTER = re.compile(
+    r" (?:(an? (?:night|day|month|person|ticket|head|week|hour))|(?:in |as an? )?(\w+)(?: (\w+))?)"
+)
 _FORMER = re.compile(r"\b(?:from|your|the|of)(?: the)? $")
-_CHANGED_AFTER = re.compile(r"[^.!?;]{0,50}?\b(?:(?:been|was|is|now) (?:moved|changed|rescheduled|replaced)|to)\b")
+_CHANGED_AFTER = re.compile(
+    r"[^.!?;]{0,50}?\b(?:(?:been|was|is|now) (?:moved|changed|rescheduled|replaced)|to)\b"
+)
 _RANGE = re.compile(r",? ?(?:to|-|through|until) ?(?:the )?")
+_BARE_RANGE = re.compile(r"\b(?:(?:from|between) \d\d? (?:to|and|-) |\d ?- ?)$")
+_JOINED = re.compile(r",? ?(?:at|on|and|to|from|-)? ?")
 _REACH = 80
 _MOST_VALUES = 40
 
@@ -85,7 +93,7 @@ def topic_of(kind: Kind, words: Iterable[str]) -> str | None:
 
 
 def topic_words(text: str) -> list[str]:
-    return _WORD.findall(_COMPOUND.sub(r"\1\2", text))
+    return _WORD.findall(_COMPOUND.sub(r"\1\2", text).replace("return flight", "flight"))
 
 
 def stated_values(text: str, language: str | None = None) -> list[Value]:
@@ -94,10 +102,8 @@ def stated_values(text: str, language: str | None = None) -> list[Value]:
 
 def values_in(speech: str) -> list[Value]:
     values = find_values(speech)[:_MOST_VALUES]
-    latest: dict[Kind, Value] = {}
-    for value in values:
-        _set_context(value, speech, latest.get(value.kind))
-        latest[value.kind] = value
+    for at, value in enumerate(values):
+        _set_context(value, speech, values[at - 1] if at else None)
     return values
 
 
@@ -129,7 +135,14 @@ def _set_context(value: Value, speech: str, previous: Value | None) -> None:
             value.topic = "unit" if following[1] else named or value.topic
         if value.topic is None and " for " in after:
             value.topic = topic_of("amount", topic_words(after)[:4])
-    elif previous and _RANGE.fullmatch(speech, previous.end, value.start):
+        return
+    if previous and previous.kind != "amount" and _JOINED.fullmatch(speech, previous.end, value.start):
+        value.aside |= previous.aside
+        value.topic = value.topic or previous.topic
+    is_joined = (
+        previous and previous.kind == value.kind and _RANGE.fullmatch(speech, previous.end, value.start)
+    )
+    if value.topic in (None, "start") and (
+        is_joined or _BARE_RANGE.search(speech, max(0, value.start - 20), value.start)
+    ):
         value.topic = "range end"
-    elif previous and previous.aside and speech[previous.end : value.start] in (" and ", ", "):
-        value.aside = True
