@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from reducer.redaction.runs import Group, Run
 
@@ -29,22 +30,35 @@ def is_card(digits: str) -> bool:
     return sum(map(int, digits[::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0
 
 
-def cards_in(run: Run) -> Iterator[tuple[int, int]]:
+def cards_in(run: Run, folded: str) -> Iterator[tuple[int, int]]:
     """The spans of whole card numbers.
 
-    One number in ten passes Luhn's check, so only part of a run counts where it is grouped as cards are.
+    One number in ten passes Luhn's check, so part of a run counts only if it is set apart or grouped as
+    cards are.
     """
     if len(run.digits) < SHORTEST:
         return
     if not run.glued and (is_card(run.digits) or _dictated_with_more(run)):
         yield run.start, run.end
         return
+    for clause in _clauses(run.groups, folded):
+        if not any(group.glued for group in clause) and is_card("".join(group.digits for group in clause)):
+            yield clause[0].start, clause[-1].end
     groups, shape, index = run.groups, run.shape, 0
     while index < len(groups):
         size = _printed_card(groups[index : index + 5], shape[index : index + 5])
         if size:
             yield groups[index].start, groups[index + size - 1].end
         index += size or 1
+
+
+def _clauses(groups: list[Group], folded: str) -> list[list[Group]]:
+    clauses = [[groups[0]]]
+    for before, group in pairwise(groups):
+        if folded[before.end : group.start] not in ("", " ", "-"):
+            clauses.append([])
+        clauses[-1].append(group)
+    return clauses
 
 
 def _printed_card(groups: list[Group], shape: tuple[int, ...]) -> int:
@@ -60,10 +74,8 @@ def _printed_card(groups: list[Group], shape: tuple[int, ...]) -> int:
 
 def _dictated_with_more(run: Run) -> bool:
     """A card read out along with a false start, its expiry date or its code."""
-    if all(group.spoken or len(group.digits) == 1 for group in run.groups):
-        starts = range(len(run.digits) - 14)
-    elif max(run.shape) <= 2 and len(run.digits) <= 24:
-        starts = range(1)
-    else:
+    spoken = any(group.spoken for group in run.groups)
+    if not spoken and (max(run.shape) > 2 or len(run.digits) > 24):
         return False
-    return any(is_card(run.digits[start : start + length]) for start in starts for length in (15, 16))
+    digits = run.digits.removeprefix("0")  # "Oh, four two..."
+    return any(is_card(digits[:size]) or (spoken and is_card(digits[-size:])) for size in (15, 16))

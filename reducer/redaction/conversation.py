@@ -1,6 +1,6 @@
 """Masking events, by what has been said before them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from reducer.records import Turn
 from reducer.redaction import cues
 from reducer.redaction.cards import LONGEST, is_card, starts_like_card
 from reducer.redaction.cues import CARD_MASK, CODE_MASK, DOUBT_MASK, PIECE_MASK, Topic
-from reducer.redaction.runs import find_runs, fold, may_hold_numbers
+from reducer.redaction.runs import Run, find_runs, fold, most_digits
 from reducer.redaction.text import Setting, mask, stands_alone
 from reducer.redaction.values import redact_in_topic, redact_text
 from reducer.state import CallState
@@ -19,6 +19,7 @@ from reducer.state import CallState
 _TOPICS: tuple[Topic, ...] = get_args(Topic)
 _TURNS_READ = 10
 _TURNS_OF_WAITING = 5
+_LONGEST_PIECE_TURN = 200
 
 
 def redact_event(event: Event, state: CallState) -> Event:
@@ -43,10 +44,21 @@ def redact_event(event: Event, state: CallState) -> Event:
 def card_talk(state: CallState) -> bool:
     """Whether a card is being, or has recently been, asked for or read out."""
     turns = [*(state.turns[turn_id] for turn_id in state.recent_turns), *state.drafts.values()]
-    said = fold("\n".join(turn.text for turn in turns))
-    if any(marker in said for marker in (CARD_MASK, PIECE_MASK, CODE_MASK, DOUBT_MASK)):
-        return True
-    return any(cue in ("number", "code") for turn in turns for cue in _card_cues(fold(turn.text)))
+    if not _may_concern_cards(turns):
+        return False
+    return any(
+        DOUBT_MASK in turn.text or _topic_of_masks(turn.text) != "none" or _mentions_card(fold(turn.text))
+        for turn in turns
+    )
+
+
+def _may_concern_cards(turns: list[Turn]) -> bool:
+    return cues.may_hold_card_cues(fold("\n".join([turn.text for turn in turns])))
+
+
+def _mentions_card(folded: str) -> bool:
+    found = cues.find_cues(folded) if cues.may_hold_card_cues(folded) else ()
+    return any(cue in ("card", "number", "code") for cue, _ in found)
 
 
 def _with(event: Event, field: str, value: Any) -> Event:
@@ -54,33 +66,37 @@ def _with(event: Event, field: str, value: Any) -> Event:
 
 
 def _speech(event: Speech, state: CallState) -> str:
-    if not may_hold_numbers(fold(event.text)):
+    if not most_digits(fold(event.text)):
         return event.text
 
     def masked(topic: Topic) -> str:
         return mask(event.text, Setting(topic, growing=not event.final))
 
-    known = state.turns.get(turn_id_of(event, state.seq + 1))
-    if known is not None and known.final and (text := _as_before(known.text, masked)) is not None:
-        return text  # type: ignore[no-any-return]
+    def stored_as(text: str) -> Turn | None:
+        return state.turns.get(turn_id_of(replace(event, text=text), state.seq + 1))
+
+    # A turn that is delivered again is masked as it was, though the talk has moved on.
+    known = stored_as(event.text)
+    named_by_text = event.turn_id is None and event.at is not None
+    if event.final and (known is not None or named_by_text):
+        for text in map(masked, _TOPICS):
+            if (turn := stored_as(text)) is not None and turn.final and turn.text == text:
+                return text
     routes = _turns_before(event, known, state)
     topics = {_topic_after(turns) for turns in routes}
     if known is not None:
         topics.add(_topic_of_masks(known.text))
-    if topics <= {"none", "card"} and any(_continues_card(event, turns) for turns in routes):
+    if topics <= {"none", "card"} and _continues_card(event, routes):
         topics.add("number")
     return masked(_strongest(topics))
 
 
 def _tool_value(value: Any, stored: Any, event: ToolCalled | ToolReturned, state: CallState) -> Any:
-    if stored is not None and (same := _as_before(stored, lambda topic: redact_in_topic(value, topic))):
-        return same
+    if stored is not None:
+        for topic in _TOPICS:
+            if (masked := redact_in_topic(value, topic)) == stored:
+                return masked
     return redact_in_topic(value, _strongest(map(_topic_after, _turns_before(event, None, state))))
-
-
-def _as_before(stored: Any, masked: Callable[[Topic], Any]) -> Any:
-    """An item that is delivered again is masked as it was, though the talk has moved on. None if it is new."""
-    return next((result for result in map(masked, _TOPICS) if result == stored), None)
 
 
 def _strongest(topics: Iterable[Topic]) -> Topic:
@@ -106,11 +122,7 @@ def _turns_before(
         return [recorded[-_TURNS_READ:]]
     speaker = event.role if isinstance(event, Speech) else None
     live += (draft for draft in state.drafts.values() if draft.role != speaker)
-    return [recorded[-_TURNS_READ:], live[-_TURNS_READ:]]
-
-
-def _card_cues(folded: str) -> list[cues.Cue]:
-    return [cue for cue, _ in cues.find_cues(folded)] if cues.may_hold_card_cues(folded) else []
+    return [route[-_TURNS_READ:] for route in (recorded, live) if route] or [[]]
 
 
 def _topic_of_masks(text: str) -> Topic:
@@ -124,19 +136,18 @@ def _topic_of_masks(text: str) -> Topic:
 def _topic_after(turns: list[Turn]) -> Topic:
     topic: Topic = "none"
     waited = 0
-    for turn in turns:
+    for turn in turns if _may_concern_cards(turns) else ():
         folded = fold(turn.text)
         if topic == "none" and not cues.may_hold_card_cues(folded):
             continue
         said = {cue for cue, _ in cues.find_cues(folded)}
-        raised = _topic_raised(turn, said, topic)
-        waited = 0 if raised else waited + 1
-        if raised:
-            topic = raised
-        elif turn.role == "agent" and "other" in said:
-            topic = "none"
-        elif topic != "none" and (waited > _TURNS_OF_WAITING or _asks_something_else(turn, folded)):
-            topic = "card"
+        if raised := _topic_raised(turn, said, topic):
+            topic, waited = raised, 0
+        elif topic != "none":
+            waited += 1
+            topic = _topic_left_by_agent(folded, said, topic) if turn.role == "agent" else topic
+            if topic == "number" and waited > _TURNS_OF_WAITING:
+                topic = "card"
     return topic
 
 
@@ -152,23 +163,38 @@ def _topic_raised(turn: Turn, said: set[cues.Cue], topic: Topic) -> Topic | None
     return None
 
 
-def _asks_something_else(turn: Turn, folded: str) -> bool:
-    return turn.role == "agent" and "?" in folded and not cues.GO_ON.search(folded)
+def _topic_left_by_agent(folded: str, said: set[cues.Cue], topic: Topic) -> Topic:
+    if "other" in said and "detail" not in said:
+        return "none"
+    if cues.SOME_CODE.search(folded):
+        return "code"
+    asks_something_else = ("?" in folded or "detail" in said) and not cues.GO_ON.search(folded)
+    return "card" if asks_something_else else topic
 
 
-def _continues_card(event: Speech, turns: list[Turn]) -> bool:
+def _continues_card(event: Speech, routes: list[list[Turn]]) -> bool:
     """Whether this turn and the speaker's last few are a card in pieces, though nobody has said "card"."""
-    pieces: list[str] = []
-    for text in (event.text, *(turn.text for turn in reversed(turns) if turn.role == event.role)):
-        folded = fold(text)
-        runs = find_runs(folded) if may_hold_numbers(folded) else []
-        if not runs or (not pieces and not stands_alone(runs[-1], folded)):
-            return False
-        pieces.insert(0, runs[-1].digits)
-        digits = "".join(pieces)
-        if len(digits) > LONGEST:
-            return False
-        in_fours = len(digits) >= 12 and all(len(piece) % 4 == 0 for piece in pieces)
-        if len(pieces) > 1 and (is_card(digits) or (in_fours and starts_like_card(digits))):
+    folded = fold(event.text)
+    if len(folded) > _LONGEST_PIECE_TURN or most_digits(folded) < 3:
+        return False
+    runs = find_runs(folded)
+    return bool(runs) and stands_alone(runs[-1], folded) and any(_adds_up(runs[-1], event, r) for r in routes)
+
+
+def _adds_up(last: Run, event: Speech, turns: list[Turn]) -> bool:
+    """To a card, or to twelve digits in fours that start like one and were not asked for as anything else."""
+    digits = last.digits
+    in_fours = len(digits) == 4 or set(last.shape) == {4} or (len(digits) % 4 == 0 and last.groups[0].spoken)
+    for turn in reversed(turns):
+        folded = fold(turn.text)
+        in_fours = in_fours and not any(cue == "other" for cue, _ in cues.find_cues(folded))
+        if turn.role != event.role:
+            continue
+        runs = find_runs(folded)
+        if not runs or len(digits) + len(runs[-1].digits) > LONGEST:
+            break
+        digits = runs[-1].digits + digits
+        in_fours = in_fours and len(digits) % 4 == 0
+        if is_card(digits):
             return True
-    return False
+    return in_fours and len(digits) == 12 and starts_like_card(digits)

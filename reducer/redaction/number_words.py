@@ -63,11 +63,13 @@ REPEATS = {
 }
 # What speech recognisers write for a digit. These count only between two digits in words.
 MISHEARD = {"won": "one", "to": "two", "too": "two", "for": "four", "ate": "eight"}
+DIGIT_NAMES = _FROM_ZERO[0].split()[:10]
+FRENCH_DIGITS = frozenset(_FROM_ZERO[3].split()[2:10])
 PORTUGUESE = frozenset({"dois", "tres", "quatro", "cinco", "seis", "sete", "oito", "nove", "meia"})
 _FILLERS = (
-    "uh uhh umm uhm er erm ah hm hmm mm mhm okay ok yeah yes so and then next sorry dash hyphen space is it s "
-    "followed by eh em este y luego despues guion ehm e poi allora trattino euh heu et puis ensuite alors tiret "
-    "ahm aeh aehm und dann also strich hum depois entao traco"
+    "uh uhh umm uhm er erm ah hm hmm mm mhm okay ok yeah yes so and then next sorry dash hyphen space is it "
+    "s followed by eh em este y luego despues guion ehm e poi allora trattino euh heu et puis ensuite alors "
+    "tiret ahm aeh aehm und dann also strich hum depois entao traco"
 )
 FILLERS = frozenset(_FILLERS.split())
 
@@ -87,7 +89,8 @@ def _compounds() -> dict[str, int]:
 VALUES.update(_compounds())
 
 # German and Italian write a number of any size as one word.
-SCALES = re.compile("(hundert|tausend|cento|mille|mila)")
+SCALES = ("hundert", "tausend", "cento", "mille", "mila")
+_SCALE = re.compile(f"({'|'.join(SCALES)})")
 _FRENCH_TWENTIES = ("soixante", "vingt", "vingts")
 
 
@@ -95,9 +98,9 @@ def parts_of(word: str) -> list[str]:
     """The number words that make up a word, or none."""
     if word in VALUES or word in REPEATS:
         return [word]
-    if len(word) < 7:
+    if not 7 <= len(word) <= 60:
         return []
-    parts = [part for part in SCALES.split(word) if part]
+    parts = [part for part in _SCALE.split(word.replace("centott", "centoott")) if part]
     return parts if all(part in VALUES for part in parts) else []
 
 

@@ -5,9 +5,12 @@ import string
 from dataclasses import dataclass
 
 from reducer.redaction.number_words import (
+    DIGIT_NAMES,
     FILLERS,
+    FRENCH_DIGITS,
     MISHEARD,
     PORTUGUESE,
+    REPEATS,
     SCALES,
     VALUES,
     digit_groups,
@@ -23,7 +26,7 @@ _LETTERS_ONLY = bytes(
     byte if chr(byte) in string.ascii_lowercase else ord("0" if chr(byte) in string.digits else " ")
     for byte in range(256)
 )
-_NUMBER_WORDS = frozenset(word.encode() for word in VALUES)
+_NUMBER_WORDS = frozenset(word.encode() for word in (*VALUES, *REPEATS))
 _DIGIT = re.compile(r"\d")
 
 _DAY, _MONTH = r"(?:0?[1-9]|[12]\d|3[01])", r"(?:0?[1-9]|1[0-2])"
@@ -33,7 +36,6 @@ _OTHER_NUMBERS = (
     rf"{_MONTH}/(?:20)?\d\d",
     r"[0-2]?\d:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?",
     r"(?!\d{4}\.\d{4}\b|\d{8}\.\d{8}\b)\d{1,12}\.\d+",
-    r"1\d{12}",
 )
 _TOKEN = re.compile(
     r"(?P<other>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -46,6 +48,7 @@ _CARD_WORDS = frozenset({"card", "cc", "pan", "visa", "amex", "mastercard", "num
 _CODE_WORDS = frozenset({"cvv", "cvc"})
 _LETTERS_AFTER = re.compile(r"(?!exp|cv[vc])[a-z]")
 _MOST_FILLERS = 4
+_DIGITS_PER_WORD = 4
 
 
 @dataclass(slots=True)
@@ -81,11 +84,17 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_PLAIN).lower()
 
 
-def may_hold_numbers(folded: str) -> bool:
-    if not folded.isascii() and _DIGIT.search(folded):
-        return True
+def most_digits(folded: str) -> int:
+    """A quick upper bound on the digits in a text, in any form. Most speech has none."""
     letters = folded.encode("ascii", "replace").translate(_LETTERS_ONLY)
-    return b"0" in letters or not _NUMBER_WORDS.isdisjoint(letters.split()) or bool(SCALES.search(folded))
+    bound = letters.count(b"0") if folded.isascii() else len(_DIGIT.findall(folded))
+    words = letters.replace(b"0", b" ").split()
+    if not _NUMBER_WORDS.isdisjoint(words):
+        bound += _DIGITS_PER_WORD * sum(word in _NUMBER_WORDS for word in words)
+    for scale in SCALES:
+        if scale in folded:
+            return len(folded)
+    return bound
 
 
 def find_runs(folded: str) -> list[Run]:
@@ -128,12 +137,13 @@ def _add_word(builder: "_Builder", tokens: list[re.Match[str]], index: int, afte
     """Whether the word is a number."""
     token = tokens[index]
     word = token[0]
-    if word == "um" or word in MISHEARD:
-        nearby = [other[0] for other in tokens[max(0, index - 16) : index + 16]] if word == "um" else []
-        if word == "um" and PORTUGUESE.isdisjoint(nearby):
-            word = "umm"
-        elif word != "um" and builder.after_spoken_digit and _is_spoken_digit(tokens, index + 1):
-            word = MISHEARD[word]
+    if word == "um" and PORTUGUESE.isdisjoint(near[0] for near in tokens[max(0, index - 16) : index + 16]):
+        word = "umm"
+    elif word == "cents" and tokens[index - 1][0] not in FRENCH_DIGITS:
+        builder.close()
+        return False
+    elif word in MISHEARD and builder.after_spoken_digit and _is_spoken_digit(tokens, index + 1):
+        word = MISHEARD[word]
     if parts := parts_of(word):
         builder.add_words(parts, token.start(), token.end(), afresh=after_comma or len(parts) > 1)
     elif word in FILLERS:
@@ -160,9 +170,9 @@ class _Builder:
         return bool(self._words) and not self._fillers and VALUES.get(self._words[-1], 10) < 10
 
     def add_digits(self, group: Group) -> None:
-        if self._words and self._words[-1] not in VALUES and len(group.digits) == 1:
+        if self._words and self._words[-1] in REPEATS and len(group.digits) == 1:
             # "double 4"
-            self.add_words([_DIGIT_NAMES[int(group.digits)]], group.start, group.end, afresh=False)
+            self.add_words([DIGIT_NAMES[int(group.digits)]], group.start, group.end, afresh=False)
             return
         self._end_words()
         self._groups.append(group)
@@ -195,6 +205,3 @@ class _Builder:
         if self._words:
             self._groups += (Group(*self._span, digits, spoken=True) for digits in digit_groups(self._words))
             self._words = []
-
-
-_DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reducer.redaction import cues
-from reducer.redaction.cards import LONGEST, cards_in, is_card, starts_like_card
+from reducer.redaction.cards import LONGEST, SHORTEST, cards_in, is_card, starts_like_card
 from reducer.redaction.cues import CARD_MASK, CODE_MASK, DOUBT_MASK, PIECE_MASK, Cue, Topic
-from reducer.redaction.runs import Run, find_runs, fold, may_hold_numbers
+from reducer.redaction.runs import Run, find_runs, fold, most_digits
 
 _CUE_REACH = 80
 _LABEL_REACH = 30
@@ -34,7 +34,7 @@ def mask(text: str, setting: Setting) -> str:
     """Masking brings numbers and cues closer together, so it is repeated until nothing more changes."""
     for _ in range(_PASSES):
         folded = fold(text)
-        if not may_hold_numbers(folded):
+        if not _worth_reading(folded, setting):
             return text
         masks = sorted(_masks(folded, setting))
         if not masks:
@@ -42,6 +42,13 @@ def mask(text: str, setting: Setting) -> str:
         text = _apply(text, masks)
     # Text that is still changing could take one pass for each of its numbers.
     return _apply(text, [(run.start, run.end, DOUBT_MASK) for run in find_runs(fold(text))])
+
+
+def _worth_reading(folded: str, setting: Setting) -> bool:
+    most = most_digits(folded)
+    if most == 0 or most >= SHORTEST:
+        return most > 0
+    return setting.topic != "none" or setting.growing or setting.blunt or cues.may_hold_card_cues(folded)
 
 
 def stands_alone(run: Run, folded: str) -> bool:
@@ -66,15 +73,17 @@ def _masks(folded: str, setting: Setting) -> Iterator[_Mask]:
     loose: list[Run] = []
     for run in runs:
         topic, labelled = reader.at(run.start)
-        signed = cues.SIGN_BEFORE.search(folded, max(0, run.start - 3), run.start)
+        signed = cues.SIGN_BEFORE.search(folded, max(0, run.start - 18), run.start)
         is_phone = signed is not None and signed[0] == "+" and len(run.digits) <= 15
-        if not is_phone and (cards := list(cards_in(run))):
+        # Cards of 13 digits are all but gone, while phone numbers and product codes of that length are not.
+        is_other = is_phone or (labelled and len(run.digits) == SHORTEST)
+        if not is_other and (cards := list(cards_in(run, folded))):
             yield from ((start, end, CARD_MASK) for start, end in cards)
-        elif signed or run.glued or run.shape in _PHONE_SHAPES or cues.UNIT_AFTER.match(folded, run.end):
+        elif signed or _is_something_else(run, folded):
             continue
         elif _is_code(run, folded, topic, labelled):
             yield run.start, run.end, CODE_MASK
-        elif labelled and not (topic == "number" and len(run.digits) >= 15):
+        elif labelled and not _outweighs_label(run, topic, setting):
             continue
         elif _is_piece(run, folded, topic):
             reader.extend(run.end)
@@ -84,6 +93,19 @@ def _masks(folded: str, setting: Setting) -> Iterator[_Mask]:
         elif len(run.digits) >= 3:
             loose.append(run)
     yield from _interrupted_cards(loose)
+
+
+def _is_something_else(run: Run, folded: str) -> bool:
+    is_epoch_ms = run.shape == (13,) and run.digits[0] == "1"
+    has_unit = cues.UNIT_AFTER.match(folded, run.end) is not None
+    return is_epoch_ms or has_unit or run.glued or run.shape in _PHONE_SHAPES
+
+
+def _outweighs_label(run: Run, topic: Topic, setting: Setting) -> bool:
+    """In "for the booking, use 4242 4242 42", the label belongs to something else."""
+    if setting.growing or setting.blunt:
+        return len(run.digits) >= 12 or run.shape[:2] == (4, 4)
+    return topic == "number" and len(run.digits) >= 15
 
 
 def _is_code(run: Run, folded: str, topic: Topic, labelled: bool) -> bool:
@@ -104,10 +126,11 @@ def _is_piece(run: Run, folded: str, topic: Topic) -> bool:
     if topic == "number":
         return size >= 3 or stands_alone(run, folded)
     if topic == "none":
-        return run.shape == (4, 4, 4) and starts_like_card(run.digits) and _ends_line(run, folded)
-    if size >= 12:
-        return True
-    return starts_like_card(run.digits) and (size >= 8 or (size == 4 and _ends_line(run, folded)))
+        return False
+    if size == 4:
+        announced = stands_alone(run, folded) or folded.endswith(("card is ", "card: "), 0, run.start)
+        return announced and starts_like_card(run.digits)
+    return size >= 12 or (size == 8 and starts_like_card(run.digits))
 
 
 def _is_doubtful(run: Run, folded: str, setting: Setting) -> bool:
@@ -124,7 +147,7 @@ def _ends_line(run: Run, folded: str) -> bool:
 
 
 def _interrupted_cards(runs: list[Run]) -> Iterator[_Mask]:
-    """ "4242 4242, hang on, 4242 4242": neighbouring runs that together are exactly a card."""
+    """Neighbouring runs that together are exactly a card, as in: 4242 4242, hang on, 4242 4242."""
     chains: list[list[Run]] = []
     for run in runs:
         if chains and run.start - chains[-1][-1].end <= _INTERRUPTION:

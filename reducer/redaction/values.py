@@ -6,12 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from reducer.redaction.cards import LONGEST, SHORTEST, is_card
-from reducer.redaction.cues import CARD_MASK, Topic
+from reducer.redaction.cues import CARD_MASK, CODE_MASK, PIECE_MASK, Topic
 from reducer.redaction.text import Setting, mask
 
 _PLAIN = Setting()
 _BLUNT = Setting(blunt=True)
+_MASKS = (CARD_MASK, PIECE_MASK, CODE_MASK)
 _DEEPEST_QUOTING = 4
+_LEAST_CARD = 4 * 10 ** (SHORTEST - 1)
 
 _NOT_LETTERS = re.compile(r"[^a-z]+")
 _CARD = r"(?:credit|debit|payment|bank|customer|new)?card|cc"
@@ -51,7 +53,7 @@ def _value(value: Any, setting: Setting, around: Topic, quoting: int) -> Any:
         return value if all(new is old for new, old in zip(items, value, strict=True)) else items
     if isinstance(value, bool) or not isinstance(value, int | float):
         return value
-    least = 10 ** (SHORTEST - 1) * 2 if setting.topic == "none" else 0
+    least = _LEAST_CARD if setting.topic == "none" else 0
     if not least <= abs(value) < 10**LONGEST or value != int(value):
         return value
     digits = str(abs(int(value)))
@@ -60,12 +62,12 @@ def _value(value: Any, setting: Setting, around: Topic, quoting: int) -> Any:
 
 
 def _object(value: dict[Any, Any], setting: Setting, around: Topic, quoting: int) -> dict[Any, Any]:
-    result, changed = {}, False
+    result: dict[Any, Any] = {}
+    changed = False
     for key, item in value.items():
-        new_key, new_item = key, item
         if isinstance(key, str):
-            new_key = mask(key, _PLAIN)
-            new_item = _entry(key, item, setting, around, quoting)
+            new_key = key if len(key) < SHORTEST and key.isalpha() else mask(key, _PLAIN)
+            new_item = _entry(new_key, item, setting, around, quoting)
         else:
             new_key, new_item = _value(key, _PLAIN, around, quoting), _value(item, setting, around, quoting)
         if new_key is not key and (new_key in result or new_key in value):
@@ -76,8 +78,8 @@ def _object(value: dict[Any, Any], setting: Setting, around: Topic, quoting: int
 
 
 def _entry(key: str, item: Any, setting: Setting, around: Topic, quoting: int) -> Any:
-    letters = _NOT_LETTERS.sub("", key.lower())
-    found = _KEY.fullmatch(letters)
+    letters = key.lower() if key.isalpha() else _NOT_LETTERS.sub("", key.lower())
+    found = None if key.startswith(_MASKS) else _KEY.fullmatch(letters)
     topic: Topic = "none"
     match found and found.lastgroup:
         case "call_id" if isinstance(item, str | int):

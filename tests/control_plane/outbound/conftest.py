@@ -1,4 +1,4 @@
-"""A stand-in internet. Whatever address the guard dials, the socket goes to a loopback server of the test's."""
+"""A stand-in internet: whatever address the guard dials, the socket goes to a loopback server of ours."""
 
 import asyncio
 import datetime
