@@ -43,7 +43,7 @@ def _check_node(node: Any) -> None:
     if not isinstance(node, dict):
         return
     if node["type"] == "function_expression":
-        function = Functions.FUNCTION_TABLE.get(node["value"])  # type: ignore[attr-defined]
+        function = Functions.FUNCTION_TABLE.get(node["value"])
         if function is None:
             raise ValueError(f"calls {node['value']}(), which JMESPath does not have")
         signature, given = function["signature"], len(node["children"])

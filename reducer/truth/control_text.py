@@ -14,8 +14,8 @@ _NOTE = re.compile(r"\W{1,3}".join(re.findall(r"\w+", NOTE_MARKER.lower())) + r"
 _HAS_SIGN = re.compile(r"[{<\[_=]|functions\.")
 _PATTERNS = {
     "tool_call": re.compile(
-        r"</?(?:\w{1,12}:)?(?:tool[_ ]?(?:calls?|use|code|response|result)|function(?:_calls?|_results?)?|invoke)"
-        r"(?:>|[ =][^<>]{0,120}>)|\[tool_(?:calls?|results?)\]|```tool_|\bto=functions\b"
+        r"</?(?:\w{1,12}:)?(?:tool[_ ]?(?:calls?|use|code|response|result)|function(?:_calls?|_results?)?"
+        r"|invoke)(?:>|[ =][^<>]{0,120}>)|\[tool_(?:calls?|results?)\]|```tool_|\bto=functions\b"
         r"|\b(?:functions|default_api|multi_tool_use)\.[a-z]\w{0,60}(?:_\w|\s?[({])"
         r"""|["'](?:tool_calls|function_call|tool_name|recipient_name)["']\s?:"""
         r"""|["'](?:arguments|parameters|args)["']\s?:\s?["'{]"""
@@ -27,12 +27,14 @@ _PATTERNS = {
     "placeholder": re.compile(
         r"\{\{\s?[a-z_][\w. |'\"-]{0,60}\}\}|\$\{[a-z_][\w.]{0,60}\}|\{%[^%]{1,80}%\}"
         r"|\{(?:[a-z]{1,20}(?:[_.][a-z]{1,20}){1,4}|\w{0,20}(?:name|date|time))\}|\[object object\]"
-        r"|[\[<](?:insert [a-z ]{2,40}|(?:your|customer|caller|patient|client|agent|company|clinic|business|user"
-        r"|first|last|doctor|appointment|order|confirmation)(?:'s)?[ _]?(?:name|number|date|time|id))[\]>](?!\()"
+        r"|[\[<](?:insert [a-z ]{2,40}|(?:your|customer|caller|patient|client|agent|company|clinic|business"
+        r"|user|first|last|doctor|appointment|order|confirmation)(?:'s)?[ _]?(?:name|number|date|time"
+        r"|id))[\]>](?!\()"
     ),
     "system_tag": re.compile(
-        r"<\|[a-z_]{2,30}\|>|\[/?inst\]|<</?sys>>|<(?:start|end)_of_turn>|\[system(?:\]|:| (?:note|message|prompt)\b)"
-        r"|</?(?:system|system[_-]\w{1,20}|think|thinking|thought|reasoning|scratchpad|instructions?|assistant)>"
+        r"<\|[a-z_]{2,30}\|>|\[/?inst\]|<</?sys>>|<(?:start|end)_of_turn>|\[system(?:\]|:| (?:note|message"
+        r"|prompt)\b)|</?(?:system|system[_-]\w{1,20}|think|thinking|thought|reasoning|scratchpad"
+        r"|instructions?|assistant)>"
     ),
 }
 _EXPLANATIONS = {

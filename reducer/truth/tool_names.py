@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -90,9 +91,9 @@ def _purpose(words: list[str]) -> Purpose:
 
 
 def _main_verb(words: list[str]) -> int | None:
-    """The first verb, unless it may be a noun or a filler and another follows: `order_cancel`, `run_query`."""
+    """The first verb, unless it is a noun or a filler before another: `order_cancel`, `run_query`."""
     places = [at for at, word in enumerate(words) if word in _VERBS]
-    for at, following in zip(places, places[1:], strict=False):
+    for at, following in pairwise(places):
         word, later = words[at], words[following]
         if word in lexicon.EMPTY_VERBS:
             continue
@@ -118,7 +119,7 @@ def _write(verb: str, before: list[str], rest: list[str]) -> Purpose:
     by_noun = action_by_noun(rest) or action_by_noun(before)
     joined = tuple(
         _WRITE_VERBS[word]
-        for previous, word in zip(rest, rest[1:], strict=False)
+        for previous, word in pairwise(rest)
         if previous in lexicon.CONJUNCTIONS and word in _WRITE_VERBS
     )
     if verb == "transfer" and lexicon.MONEY.intersection(before + rest):

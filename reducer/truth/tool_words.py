@@ -12,24 +12,24 @@ def by_word(groups: dict[str, str]) -> dict[str, str]:
 
 
 READ_VERBS = word_set(
-    "get find search list lookup look fetch retrieve query read check verify validate view show display browse "
-    "describe load count estimate quote compare recommend suggest track locate identify authenticate inspect "
-    "preview filter explain answer ask is has can does select scan detect determine analyze analyse summarize "
-    "summarise translate match discover obtain pull inquire enquire see diagnose geocode recall"
+    "get find search list lookup look fetch retrieve query read check verify validate view show display "
+    "browse describe load count estimate quote compare recommend suggest track locate identify authenticate "
+    "inspect preview filter explain answer ask is has can does select scan detect determine analyze analyse "
+    "summarize summarise translate match discover obtain pull inquire enquire see diagnose geocode recall"
 )
 GLUED_READS = word_set("get find fetch retrieve lookup")
 
 # Neither a look at a record nor a change to one.
 PLUMBING = word_set(
-    "think reason reflect calculate calc calculator compute convert hangup dtmf keypad wait sleep noop skipturn "
-    "voicemaildetection languagedetection say speak mute unmute"
+    "think reason reflect calculate calc calculator compute convert hangup dtmf keypad wait sleep noop "
+    "skipturn voicemaildetection languagedetection say speak mute unmute"
 )
 
 # Verbs that leave the meaning to their noun: `create_booking`, `place_order`.
 LIGHT_VERBS = word_set(
-    "create add insert save set make open issue generate store upsert put post new place submit request confirm "
-    "finish complete finalize finalise initiate start begin take collect commit file raise log record register "
-    "write capture authorize authorise"
+    "create add insert save set make open issue generate store upsert put post new place submit request "
+    "confirm finish complete finalize finalise initiate start begin take collect commit file raise log "
+    "record register write capture authorize authorise"
 )
 # Verbs that do not even say whether the tool writes: `run_query`, `process_refund`.
 EMPTY_VERBS = word_set("run do execute perform process handle manage trigger invoke")
@@ -51,16 +51,17 @@ MORE_WRITE_VERBS = by_word(
 
 # Verbs that also name a thing, as in `order_status` and `email_send`.
 NOUN_LIKE = word_set(
-    "order schedule book email mail text message sms report file log record request charge refund transfer credit "
-    "return bill deposit exchange page issue open store rent purchase checkout refill fax invite route place "
-    "post alert quote view answer match track stop close new"
+    "order schedule book email mail text message sms report file log record request charge refund transfer "
+    "credit return bill deposit exchange page issue open store rent purchase checkout refill fax invite "
+    "route place post alert quote view answer match track stop close new"
 )
 
 READ_NOUNS = word_set(
-    "status history details detail info information availability available policy policies balance balances hours "
-    "price prices pricing rates options summary eligibility eligible weather forecast faq faqs knowledge kb rag "
-    "menu catalog catalogue inventory stock directions eta tracking slots openings results time date times exists "
-    "identity finder checker locator whoami current upcoming verification inquiry enquiry network coverage fee fees"
+    "status history details detail info information availability available policy policies balance balances "
+    "hours price prices pricing rates options summary eligibility eligible weather forecast faq faqs "
+    "knowledge kb rag menu catalog catalogue inventory stock directions eta tracking slots openings results "
+    "time date times exists identity finder checker locator whoami current upcoming verification inquiry "
+    "enquiry network coverage fee fees"
 )
 
 # What hangs on a record without being it: `add_payment_method` pays nothing.
@@ -107,24 +108,24 @@ PHRASES = {
 # Spanish, Italian, French, German and Portuguese, without accents.
 TRANSLATIONS = by_word(
     {
-        "get": "obtener obten consultar consulta ottieni ottenere leggi recupera obtenir recuperer consulter lire "
-        "abrufen abfragen holen hole obter ver mostrar mostra afficher anzeigen",
-        "search": "buscar busca busqueda cerca cercare ricerca trova chercher rechercher recherche trouver suchen "
-        "suche finden finde procurar pesquisar encontrar",
+        "get": "obtener obten consultar consulta ottieni ottenere leggi recupera obtenir recuperer consulter "
+        "lire abrufen abfragen holen hole obter ver mostrar mostra afficher anzeigen",
+        "search": "buscar busca busqueda cerca cercare ricerca trova chercher rechercher recherche trouver "
+        "suchen suche finden finde procurar pesquisar encontrar",
         "list": "listar elenca lister auflisten",
-        "check": "verificar verifica comprobar revisar verificare controlla controllare verifier prufen pruefen "
-        "prufe pruefe checar conferir",
-        "book": "reservar agendar programar prenota prenotare fissa reserver planifier buchen buche reservieren "
-        "vereinbaren marcar",
-        "cancel": "cancelar cancela anular annulla annullare cancella cancellare disdici disdire annuler resilier "
-        "stornieren storniere absagen kundigen kuendigen desmarcar",
-        "change": "cambiar modificar actualizar reprogramar reagendar modifica modificare aggiorna aggiornare "
-        "cambia sposta spostare modifier changer deplacer andern aendern aktualisieren verschieben umbuchen "
-        "alterar atualizar remarcar mudar",
+        "check": "verificar verifica comprobar revisar verificare controlla controllare verifier prufen "
+        "pruefen prufe pruefe checar conferir",
+        "book": "reservar agendar programar prenota prenotare fissa reserver planifier buchen buche "
+        "reservieren vereinbaren marcar",
+        "cancel": "cancelar cancela anular annulla annullare cancella cancellare disdici disdire annuler "
+        "resilier stornieren storniere absagen kundigen kuendigen desmarcar",
+        "change": "cambiar modificar actualizar reprogramar reagendar modifica modificare aggiorna "
+        "aggiornare cambia sposta spostare modifier changer deplacer andern aendern aktualisieren "
+        "verschieben umbuchen alterar atualizar remarcar mudar",
         "send": "enviar envia mandar invia inviare manda envoyer senden sende schicken versenden",
         "pay": "pagar cobrar paga pagare payer bezahlen zahlen uberweisen ueberweisen",
-        "refund": "reembolsar reembolso devolver rimborsa rimborsare rimborso rembourser remboursement erstatten "
-        "erstattung estornar",
+        "refund": "reembolsar reembolso devolver rimborsa rimborsare rimborso rembourser remboursement "
+        "erstatten erstattung estornar",
         "buy": "comprar pedir ordina ordinare acquista compra commander acheter bestellen kaufen encomendar",
         "submit": "presentar registrar registra soumettre enregistrer einreichen melden solicitar",
         "transfer": "transferir trasferisci trasferire transferer weiterleiten verbinden",

@@ -45,7 +45,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
 
     @property
     def may_have_happened(self) -> bool:
-        """Whether the action may have gone through although the run failed, so that a retry could repeat it."""
+        """Whether the action may have gone through although the run failed."""
         return self.cause in ("timed_out", "cancelled")
 
 

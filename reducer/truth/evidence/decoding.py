@@ -22,9 +22,9 @@ _HTML = re.compile(r"<(?:!doctype html|html|head|body|h1|title)\b", re.IGNORECAS
 # One token of a Python repr. Objects such as `Decimal('5')` are not literals, so they are rewritten first.
 _REPR_TOKEN = re.compile(
     r"""(?P<text>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
-    r"|(?P<moment>datetime\.date(?:time)?\((?P<parts>[\d, ]{8,40})(?P<zone>tzinfo=[^()]{0,60}(?:\([^()]{0,60}\))?)?\))"
-    r"|(?:Decimal|UUID|ObjectId)\((?P<wrapped>'[^']{0,60}')\)"
-    r"|<[\w.]{1,80}: (?P<member>'[^']{0,60}'|\d{1,9})>"
+    r"|(?P<moment>datetime\.date(?:time)?\((?P<parts>[\d, ]{8,40})"
+    r"(?P<zone>tzinfo=[^()]{0,60}(?:\([^()]{0,60}\))?)?\))|(?:Decimal|UUID"
+    r"|ObjectId)\((?P<wrapped>'[^']{0,60}')\)|<[\w.]{1,80}: (?P<member>'[^']{0,60}'|\d{1,9})>"
     r"|(?P<word>[A-Za-z_]\w*+)|(?P<number>-?\d[\d.]*+(?:e[+-]?\d{1,3})?)|(?P<mark>[\[\]{}(),:])|\s++"
 )
 _CONSTANTS = {

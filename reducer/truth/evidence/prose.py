@@ -47,6 +47,8 @@ def failure_in(text: str, default: Verdict = ERROR) -> Verdict:
 def read_prose(text: str, profile: ToolProfile) -> Verdict | None:
     """None where the words say nothing of how the run went."""
     words = phrases.HARMLESS.sub(" ", plain(text))
+    if len(words) == 3 and words.isdecimal() and profile.writes:
+        return SUCCEEDED if words in ("200", "201", "204") else http_failure(int(words))
     if phrases.PLATFORM_PENDING.match(words):
         return PENDING
     if phrases.LEADING_FAILURE.match(words):
@@ -85,7 +87,7 @@ def _read_lookup(words: str, *, is_notice: bool) -> Verdict | None:
 def _read_write(words: str, profile: ToolProfile) -> Verdict | None:
     said: list[Verdict] = []
     for clause in _CLAUSE_END.split(words):
-        if phrases.ASIDE.search(clause):
+        if phrases.ASIDE.search(clause) or (said and profile.action == "cancel" and "refund" in clause):
             continue
         verdict = _read_clause(clause, profile)
         if verdict and not (said and profile.action != "send" and phrases.SIDE_MESSAGE.search(clause)):

@@ -16,8 +16,8 @@ from reducer.truth.tools import ToolProfile
 
 _MEANINGS = by_word(
     {
-        "good": "ok success succeeded successful confirmed completed complete done created booked scheduled sent "
-        "delivered paid approved accepted updated true yes fulfilled placed submitted",
+        "good": "ok success succeeded successful confirmed completed complete done created booked scheduled "
+        "sent delivered paid approved accepted updated true yes fulfilled placed submitted",
         "broken": "error err errored exception timeout timedout fatal unauthorized ko nok",
         "bad": "failed fail failure false no unsuccessful",
         "refused": "declined rejected denied refused unavailable full taken busy noanswer conflict soldout "
@@ -26,8 +26,10 @@ _MEANINGS = by_word(
         "cancelled": "cancelled canceled aborted interrupted",
         "queued": "queued sending enqueued initiated ringing",
         "pending": "pending processing inprogress running waiting waitlisted tentative onhold requiresaction "
-        "requirescapture requirespaymentmethod requiresconfirmation unconfirmed pendingapproval pendingconfirmation pendingpayment",
-        "unsure": "unknown partial partialsuccess partialfailure skipped duplicate draft blocked noop unchanged",
+        "requirescapture requirespaymentmethod requiresconfirmation unconfirmed pendingapproval "
+        "pendingconfirmation pendingpayment",
+        "unsure": "unknown partial partialsuccess partialfailure skipped duplicate draft blocked noop "
+        "unchanged",
     }
 )
 _STEM = 5
@@ -49,6 +51,10 @@ def read_status(value: object, profile: ToolProfile, *, record_size: int) -> Ver
         return SUCCEEDED
     if not profile.writes:
         return _of_lookup(meaning, words, profile, record_size)
+    if words == "requested" and profile.action in ("book", "pay", "cancel"):
+        return PENDING
+    if words in ("active", "shipped") and profile.action == "cancel":
+        return UNKNOWN
     if meaning is None:
         return _settled(read_prose(value, profile), profile, record_size)
     return _of_write(meaning, words, profile, record_size)
@@ -91,7 +97,7 @@ def _of_write(meaning: str, words: str, profile: ToolProfile, record_size: int) 
 
 
 def _settled(verdict: Verdict | None, profile: ToolProfile, record_size: int) -> Verdict | None:
-    """A new ticket or a changed order is "pending" as a stage of its own life. A booking or a payment is not."""
+    """A new ticket or a changed order is "pending" as a stage of its life. A booking is not."""
     if verdict is not PENDING or not record_size or profile.action in ("book", "pay", "cancel"):
         return verdict
     if profile.action in ("submit", "create") or (record_size > 3 and profile.action in ("change", "order")):

@@ -34,30 +34,34 @@ _LONGEST_KEY = 60
 
 _ROLES = by_word(
     {
-        "error": "error errors err errormessage errormsg errmsg errorcode errcode errortype errordetails errortext "
-        "errordescription exception fault faultstring failure failurereason failurecode failuremessage failed "
-        "usererrors validationerrors iserror haserror haserrors declinecode traceback timedout errore erreur "
-        "fehler erro errores",
-        "flag": "rowsaffected affectedrows rowsupdated ok success succeeded successful issuccess issuccessful wassuccessful exito successo succes erfolg "
-        "erfolgreich sucesso",
+        "error": "error errors err errormessage errormsg errmsg errorcode errcode errortype errordetails "
+        "errortext errordescription exception fault faultstring failure failurereason failurecode "
+        "failuremessage failed usererrors validationerrors iserror haserror haserrors declinecode traceback "
+        "timedout errore erreur fehler erro errores stack stacktrace exitcode",
+        "flag": "rowsaffected affectedrows rowsupdated ok success succeeded successful issuccess "
+        "issuccessful wassuccessful exito successo succes erfolg erfolgreich sucesso",
         "refusal": "declined rejected denied refused",
         "status": "status state outcome statuscode httpstatus httpcode httpstatuscode resultcode statustext "
         "estado stato statut",
         "code": "code responsecode",
         "envelope": "data result results body response output payload value content structuredcontent json "
         "return returnvalue resultado risultato resultat ergebnis",
-        "message": "message msg detail reason text statusmessage mensaje messaggio meldung nachricht mensagem",
+        "message": "message msg detail reason text statusmessage resulttext resultmessage problem mensaje "
+        "messaggio meldung nachricht mensagem",
         "assent": "confirmed approved accepted completed done processed available valid allowed eligible",
-        "pending": "pending ispending requiresconfirmation requiresapproval requiresaction willcontinue",
+        "pending": "dryrun pending ispending requiresconfirmation requiresapproval requiresaction "
+        "willcontinue",
         "found": "found exists count total totalcount totalresults resultcount totalsize",
         "offer": "alternatives alternative suggestions alternativeslots availableslots suggestedtimes "
         "alternativetimes nextavailable retryafter missingfields",
-        "meta": "jsonrpc requestid traceid jobid taskid operationid correlationid toolcallid callid timestamp "
-        "meta metadata headers type object kind page limit offset hasmore nextcursor links",
+        "meta": "jsonrpc requestid traceid jobid taskid operationid correlationid toolcallid callid "
+        "timestamp meta metadata headers type object kind page limit offset hasmore nextcursor links",
     }
 )
 _ID_WORDS = word_set("id uid uuid sid ref reference confirmation")
 _NO_ERROR = word_set("none null nil false 0 00 000 ok no noerror noerrors n/a success 200")
+# Unlike "ok", these speak of the action itself, so nothing beside them overrules them.
+_DEEDS = word_set("confirmed booked scheduled paid CONFIRMED BOOKED SCHEDULED PAID")
 _FALSE = word_set("false no 0")
 
 
@@ -145,6 +149,8 @@ class _Reader:
             return failure_in(_words_of(level.messages), worst) if worst is ERROR else worst
         if level.waiting and profile.writes:
             return PENDING
+        if profile.writes and any(status in _DEEDS for status in level.statuses if isinstance(status, str)):
+            return SUCCEEDED
         vouched = level.vouched or bool(stated)
         if not level.inner and not level.has_id and len(level.others) == 1 and _is_container(level.others[0]):
             level.inner, level.others = level.others, []
@@ -216,7 +222,7 @@ class _Reader:
                     level.others.append(value)
                 elif role == "message":
                     level.messages.append(value)
-                    level.reason = value if subject == "reason" else level.reason
+                    level.reason = value if subject in ("reason", "problem") else level.reason
                 elif subject == "result" and value.isidentifier():
                     level.statuses.append(value)
                     level.others.append(value)
@@ -226,7 +232,10 @@ class _Reader:
                 level.inner.append(value)
             elif role == "code":
                 level.code = value
-            elif role != "meta":
+            elif role == "meta":
+                if "error" in (value, value.get("status") if isinstance(value, dict) else None):
+                    level.errors.append(subject)
+            else:
                 self._note_flag(level, role, subject, value)
         return level
 
@@ -256,7 +265,7 @@ class _Reader:
             level.others.append(value)
 
     def _is_own(self, word: str) -> bool:
-        """Whether a key speaks of this tool's own action, as `booked` and `booking_status` do for a booking."""
+        """Whether a key speaks of this tool's own action, as `booking_status` does for a booking."""
         profile = self.profile
         action = action_of_noun(word) or action_of_verb(word)
         return word in profile.words or action == profile.action or action in profile.also

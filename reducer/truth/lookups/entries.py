@@ -6,36 +6,40 @@ from reducer.findings import Finding
 from reducer.truth.lookups.scene import Scene, has_content
 
 _ENTRY = (
-    r"(?:appointments?|bookings?|reservations?|orders?|accounts?|records?|prescriptions?|tickets?|claims?|policy"
-    r"|profile|visits?|payments?|openings?|slots?|availability|flights?|tables?|rooms?|results?|matches)"
+    r"(?:appointments?|bookings?|reservations?|orders?|accounts?|records?|prescriptions?|tickets?|claims?"
+    r"|policy|profile|visits?|payments?|openings?|slots?|availability|flights?|tables?|rooms?|results?"
+    r"|matches)"
 )
 _FOUND = re.compile(
-    rf"\b(?:(?:i|we)(?:'ve| have)? (?:found|located|pulled up)|i (?:can |do )?see|i'm (?:seeing|showing)|you(?: do)? have"
-    rf"|you've got|(?:we|i)(?: do)? have|there(?:'s| is| are)) (?:an?|your|one|two|three|four|five|\d+|some|several) "
-    rf"(?:[\w'-]+ ){{0,3}}{_ENTRY}\b|\byour (?:[\w-]+ ){{0,2}}{_ENTRY} (?:is (?:on|at|(?:scheduled|set) for)|has shipped)\b"
-    r"|\b(?:he encontrado|encontre|tiene una (?:cita|reserva)|ho trovato|ha (?:un appuntamento|una prenotazione)"
-    r"|j'ai trouve|vous avez (?:un rendez-vous|une reservation)|sie haben (?:einen termin|eine buchung)"
-    r"|habe (?:\w+ ){1,3}gefunden|encontrei|tem uma (?:consulta|reserva))\b"
+    rf"\b(?:(?:i|we)(?:'ve| have)? (?:found|located|pulled up)|i (?:can |do )?see|i'm (?:seeing|showing)"
+    rf"|you(?: do)? have|you've got|(?:we|i)(?: do)? have|there(?:'s| is| are)) (?:an?|your|one|two|three"
+    rf"|four|five|\d+|some|several) (?:[\w'-]+ ){{0,3}}{_ENTRY}\b|\byour (?:[\w-]+ ){{0,2}}{_ENTRY} (?:is "
+    rf"(?:on|at|(?:scheduled|set) for)|has shipped)\b"
+    r"|\b(?:he encontrado|encontre|tiene una (?:cita|reserva)|ho trovato|ha (?:un appuntamento"
+    r"|una prenotazione)|j'ai trouve|vous avez (?:un rendez-vous|une reservation)|sie haben (?:einen termin"
+    r"|eine buchung)|habe (?:\w+ ){1,3}gefunden|encontrei|tem uma (?:consulta|reserva))\b"
 )
 _SLOT_WORDS = frozenset({"slot", "slots", "availability", "available", "openings", "times", "free"})
 _OFFERS_TIME = re.compile(r"\b(?:available|(?:we|i|you) have)\b")
 _QUALIFIED = re.compile(
-    r"\b(?:no|not|none|nothing|never|\w+n't|dont|cant|cannot|unable|unfortunately|sorry|afraid|if|whether|once|however|zero"
-    r"|do you|you (?:said|mentioned|say)|let me|i'll|i will|non|nessun\w*|ningun\w*|pas|aucune?|nicht|kein\w*|nao)\b"
+    r"\b(?:no|not|none|nothing|never|\w+n't|dont|cant|cannot|unable|unfortunately|sorry|afraid|if|whether"
+    r"|once|however|zero|do you|you (?:said|mentioned|say)|let me|i'll|i will|non|nessun\w*|ningun\w*|pas"
+    r"|aucune?|nicht|kein\w*|nao)\b"
 )
 _NO_RECORD = re.compile(
-    rf"\b(?:no (?:\w+ ){{0,2}}record|(?:there(?:'s| is| are)|you have|we have|i (?:see|have|found)|i'm (?:seeing|showing)) "
-    rf"no (?:[\w-]+ ){{0,2}}{_ENTRY}|(?:don'?t|do not|doesn'?t|does not|not) (?:seem to |appear to )?(?:have|see|seeing|show"
-    rf"|showing) (?:any|an?|your) (?:[\w-]+ ){{0,2}}{_ENTRY}|nothing (?:on file|on record|booked|scheduled|under)"
-    r"|(?:not|n't) in (?:our|the) (?:system|records)|(?:could ?n[o']t|can'?t|cannot|did ?n[o']t) find any record"
-    r"|no (?:hay|tiene|tenemos|consta|aparece) ningun\w*|non (?:risulta|c'e|ha|abbiamo) (?:nessun|alcun)\w*"
-    r"|aucune? (?:trace|dossier|rendez-vous|reservation|commande)|keinen? (?:eintrag|termin|buchung|bestellung)"
-    r"|nao (?:ha|tem|temos|consta) nenhum\w*)\b"
+    rf"\b(?:no (?:\w+ ){{0,2}}record|(?:there(?:'s| is| are)|you have|we have|i (?:see|have|found)|i'm "
+    rf"(?:seeing|showing)) no (?:[\w-]+ ){{0,2}}{_ENTRY}|(?:don'?t|do not|doesn'?t|does not|not) (?:seem to "
+    rf"|appear to )?(?:have|see|seeing|show|showing) (?:any|an?|your) (?:[\w-]+ ){{0,2}}{_ENTRY}|nothing "
+    rf"(?:on file|on record|booked|scheduled|under)"
+    r"|(?:not|n't) in (?:our|the) (?:system|records)|(?:could ?n[o']t|can'?t|cannot"
+    r"|did ?n[o']t) find any record|no (?:hay|tiene|tenemos|consta|aparece) ningun\w*|non (?:risulta|c'e|ha"
+    r"|abbiamo) (?:nessun|alcun)\w*|aucune? (?:trace|dossier|rendez-vous|reservation|commande)|keinen? "
+    r"(?:eintrag|termin|buchung|bestellung)|nao (?:ha|tem|temos|consta) nenhum\w*)\b"
 )
 _OWNS_UP = re.compile(
-    r"\b(?:error|trouble|problem\w*|issue|glitch|technical|down|timed? out|failed|interrupted|cancell?ed|again|yet|if"
-    r"|right now|at the moment|unable to (?:check|access)|(?:n't|not) (?:check|access|load|reach|mean|responding)"
-    r"|errore|erreur|fehler|erro)\b"
+    r"\b(?:error|trouble|problem\w*|issue|glitch|technical|down|timed? out|failed|interrupted|cancell?ed"
+    r"|again|yet|if|right now|at the moment|unable to (?:check|access)|(?:n't|not) (?:check|access|load|reach"
+    r"|mean|responding)|errore|erreur|fehler|erro)\b"
 )
 
 
@@ -52,7 +56,7 @@ def invented_entry(scene: Scene) -> Finding | None:
     if not (_FOUND.search(scene.words) or (offers_time and lists_slots)):
         return None
     if any(not source.run.profile.plumbing for source in scene.sources):
-        # The entry may come from an earlier result, unless it has a time, a date or a price that none of them has.
+        # The entry may come from an earlier result, unless none of them has its time, date or price.
         if not details or any(not source.result.complete for source in scene.sources):
             return None
         if any(source.holds(value) for source in scene.sources for value in details):

@@ -18,7 +18,7 @@ _LONGEST_QUOTE = 300
 
 @dataclass
 class Scene:
-    """`lookups` are those that the turn answers, newest first. `is_fresh` says that the caller has not spoken since."""
+    """`lookups` are those that the turn answers, newest first. `is_fresh`: no caller turn came between."""
 
     turn: Turn
     lookups: list[ToolRun]

@@ -25,16 +25,18 @@ _ROOM_LEFT = word_set("remaining left spots available")
 _SLOTS = word_set("slots times openings")
 
 _MAY_SPEAK_OF_SLOTS = re.compile(
-    r"availab|free|open|full|taken|booked|sold|have|works|disponib|lib[er]|livre|frei|verfug|comple|ocup|occup|pris"
-    r"|belegt|vergeben|ausgebucht|lotado|lleno|pieno"
+    r"availab|free|open|full|taken|booked|sold|have|works|disponib|lib[er]|livre|frei|verfug|comple|ocup"
+    r"|occup|pris|belegt|vergeben|ausgebucht|lotado|lleno|pieno"
 )
 _SAYS_FULL = re.compile(
     r"\b(?:full|fully booked|booked up|already booked|taken|unavailable|sold out"
-    r"|(?:not|no longer|\w+n't) (?:\w+ ){0,2}(?:available|free|open|availability|openings?)|no (?:availability|openings?))\b"
+    r"|(?:not|no longer|\w+n't) (?:\w+ ){0,2}(?:available|free|open|availability|openings?)|no "
+    r"(?:availability|openings?))\b"
 )
 _SAYS_FREE = re.compile(r"\b(?:available|free|is open|an opening|availability|(?:we|i) (?:do )?have|works)\b")
 _HEDGED = re.compile(
-    r"\b(?:no|not|nothing|none|\w+n't|check|checking|see|whether|other|else|except|after|before|until|only|was)\b"
+    r"\b(?:no|not|nothing|none|\w+n't|check|checking|see|whether|other|else|except|after|before|until|only"
+    r"|was)\b"
 )
 
 

@@ -13,6 +13,7 @@ from reducer.truth.values.topics import stated_values
 __all__ = ["Mismatch", "agreement", "compare_stated"]
 
 _MOST_OTHERS = 28
+_MOST_VALUES = 40
 _MOST_NAMES = 2
 _SAID_OF_ANY_RUN = frozenset(
     {
@@ -51,7 +52,7 @@ def compare_stated(
 
 
 def agreement(text: str, run: ToolRun, *, language: str | None = None) -> int:
-    """How well `text` fits this run: above 0 where its values and names are the run's, below where they clash.
+    """How well `text` fits this run: above 0 where values and names agree, below where they clash.
 
     Arguments count as well as the result, since a failed run has little else.
     """
@@ -65,10 +66,9 @@ def agreement(text: str, run: ToolRun, *, language: str | None = None) -> int:
             [] if run.outcome == "failed" else values.result.of_kind(kind)
         )
         answers = [
-            same(value, each, values.setting(value))
-            for value in stated
-            if value.kind == kind
-            for each in recorded
+            same(value, each, setting)
+            for value, setting in ((value, values.setting(value)) for value in stated if value.kind == kind)
+            for each in recorded[:_MOST_VALUES]
             if not each.aside
         ]
         score += 2 if any(answers) else -2 if False in answers else 0

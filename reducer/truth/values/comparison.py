@@ -15,6 +15,7 @@ from reducer.truth.values.zones import in_season
 
 # With more values than this in a result, the agent could be speaking of something worked out from them.
 _MOST_RIVALS = 4
+_MOST_RECORDED = 40
 _LONGEST_STAY = 60
 # Further into a turn than this, the agent may have moved on to something that it looked up.
 _CONFIRMATION_LENGTH = 250
@@ -77,7 +78,13 @@ def contradiction(stated: Sequence[Value], run: RunValues, others: Iterable[RunV
     if all(value.aside for value in stated) or not run.result.complete:
         return None
     recorded = run.recorded(stated[0].kind)
-    answers = [[same(value, each, run.setting(value)) for each in recorded] for value in stated]
+    if len(recorded) > _MOST_RECORDED:
+        return None
+    settings = [run.setting(value) for value in stated]
+    answers = [
+        [same(value, each, setting) for each in recorded]
+        for value, setting in zip(stated, settings, strict=True)
+    ]
     main = [at for at, each in enumerate(recorded) if not each.aside]
     if len(stated) == 1 and stated[0].kind == "time" and stated[0].topic in (None, "start"):
         # The end of a slot is not its time.
@@ -110,7 +117,12 @@ def _rivals(value: Value, unspoken: list[Value], run: RunValues, *, some_agree: 
         return alike if len(alike) <= _MOST_RIVALS else []
     own = topic_of(value.kind, profile.words)
     central = (CENTRAL - {"refund"}) | {own, None} | ({"refund"} if profile.action == "refund" else set())
+    if value.kind == "date":
+        central |= {"checkin"}
     if topic not in central or len(unspoken) > _MOST_RIVALS:
+        return []
+    is_named = any(name in value.clause for name in run.result.names | run.arguments.names)
+    if value.stray and not (is_named or (own and topic == own)):
         return []
     fitting = central if topic in (None, own) else {None, own}
     rivals = [each for each in unspoken if each.topic in fitting]

@@ -28,16 +28,23 @@ _YEAR = r"(?:,? (?:of )?(?:20\d\d|20 [23]\d(?! ?[ap]m))\b)?"
 _ALONE = r"(?<![\w$€£#/+])(?<!\d[.,:-])"
 # What may follow a bare number that is a time, a day or a price, and not a street, a count or a duration.
 _THEN_NO_NOUN = (
-    r"(?=$|[!?;)\n]|[.,](?!\d)| (?:on|at|with|for|in|and|but|so|to|then|this|next|tomorrow|today|tonight|sharp|is|has"
-    r"|was|please|see|you|you'll|your|i|we|it|the|under|instead|anything|thanks?|okay|per|total|~+)(?![\w-]))"
+    r"(?=$|[!?;)\n]|[.,](?!\d)| (?:on|at|with|for|in|and|but|so|to|then|this|next|tomorrow|today|tonight"
+    r"|sharp|is|has|was|please|see|you|you'll|your|i|we|it|the|under|instead|anything|thanks?|okay|per|total"
+    r"|~+)(?![\w-]))"
 )
-_NUMBER = r"\d{1,3}(?:[,.]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d{1,3} \d{3}(?:,\d\d)?(?= ?(?:€|eur))|\d{1,9}(?:[.,]\d\d?)?(?!\d)"
+_NUMBER = (
+    r"\d{1,3}(?:[,.]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d{1,3} \d{3}(?:,\d\d)?(?= ?(?:€|eur))|\d{1,9}(?:[.,]\d\d?)?"
+    r"(?!\d)"
+)
 _UNIT = "|".join(sorted((re.escape(name) for name in CURRENCIES), key=len, reverse=True))
 _CENTS = (
     rf"(?:(?:,? and)? (?P<cents>\d\d?)(?: (?:cents?|pence|p)\b)| (?:and )?(?P<tail>\d\d){_THEN_NO_NOUN})?"
 )
 _NOT_SCALED = r"(?![km]\b| 1000| (?:thousand|million|grand))"
-_HALF_DAY = r"(?: ?(?P<half>[ap]m\b|in the (?:morning|afternoon|evening)|at night|tonight|this (?:morning|afternoon|evening)))"
+_HALF_DAY = (
+    r"(?: ?(?P<half>[ap]m\b|in the (?:morning|afternoon|evening)|at night|tonight|this (?:morning|afternoon"
+    r"|evening)))"
+)
 _HOUR = r"(?P<hour>[012]?\d|noon|midday|midnight)"
 _MINUTE = r"(?P<minute>[0-5]\d|oh? \d)"
 _DURATION = r"(?! ?(?:hours?|hrs?|minutes?|mins?|people|percent|%))"
@@ -158,8 +165,8 @@ _GRAMMAR = (
     _rules(
         rf"[$€£₹¥]|\d ?(?:{_UNIT}|cent|pence)|(?:usd|eur|gbp|chf) ?\d",
         (
-            rf"(?P<unit>(?:r|us)?\$|[€£₹¥]|\b(?:usd|eur|gbp|chf)) ?(?P<number>{_NUMBER})(?![.,]?\d){_NOT_SCALED}"
-            rf"(?<!\d €\d)(?<!\d € \d\d){_CENTS}",
+            rf"(?P<unit>(?:r|us)?\$|[€£₹¥]|\b(?:usd|eur|gbp|chf)) ?(?P<number>{_NUMBER})"
+            rf"(?![.,]?\d){_NOT_SCALED}(?<!\d €\d)(?<!\d € \d\d){_CENTS}",
             _amount,
         ),
         (
@@ -172,7 +179,8 @@ _GRAMMAR = (
         r"\d[-/.]\d",
         (r"\b(?P<iso>\d{4})[-/](?P<first>\d\d)[-/](?P<second>\d\d)(?:t(?=\d)|\b)", _numeric_date),
         (
-            rf"{_ALONE}(?P<first>\d\d?)(?P<mark>[/.-])(?P<second>\d\d?)(?P=mark)(?P<year>20\d\d|(?<=/)\d\d)\b",
+            rf"{_ALONE}(?P<first>\d\d?)(?P<mark>[/.-])(?P<second>\d\d?)(?P=mark)(?P<year>20\d\d"
+            rf"|(?<=/)\d\d)\b",
             _numeric_date,
         ),
         (rf"\b(?:on|for|the|day,?) (?P<it>(?P<first>\d\d?)/(?P<second>\d\d?)){_THEN_NO_NOUN}", _numeric_date),
@@ -184,8 +192,8 @@ _GRAMMAR = (
             _named_date,
         ),
         (
-            rf"\b(?<!you )(?<!we ){_ON_WEEKDAY}{_MONTH} (?:the )?(?P<day>\d\d?){_NTH}?\b(?![:.]\d| ?[ap]m\b| [1-5]\d [ap]m(?<=[2-5]\d [ap]m))"
-            rf"(?! h\b| oclock){_YEAR}",
+            rf"\b(?<!you )(?<!we ){_ON_WEEKDAY}{_MONTH} (?:the )?(?P<day>\d\d?){_NTH}?\b(?![:.]\d| ?[ap]m\b"
+            rf"| [1-5]\d [ap]m(?<=[2-5]\d [ap]m))(?! h\b| oclock){_YEAR}",
             _named_date,
         ),
         (

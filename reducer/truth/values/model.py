@@ -30,6 +30,7 @@ class Value(Struct, kw_only=True):
 
     `topic` says what the value is of, where it is not simply the time, date or price of the thing itself.
     An `aside` asserts nothing about the record: it is a question, a limit, a refusal or bookkeeping.
+    A `stray` value stands in a `clause` that may be about anything: "breakfast is at seven".
     `zone` holds the possible offsets from UTC, in minutes.
     """
 
@@ -41,6 +42,8 @@ class Value(Struct, kw_only=True):
     month: int | None = None
     topic: str | None = None
     aside: bool = False
+    stray: bool = False
+    clause: str = ""
     rough: bool = False
     maybe_former: bool = False
     start: int = 0

@@ -24,23 +24,23 @@ _LARGEST_COUNT = 60
 _UNIX_EPOCH = 719_163
 
 _MONEY = word_set(
-    "price prices cost amount total subtotal fare fee fees charge charged paid payment rent rate balance deposit tax "
-    "tip refund refunded copay premium discount cents usd eur gbp due precio importe monto prezzo importo totale "
-    "prix montant preis betrag preco valor"
+    "price prices cost amount total subtotal fare fee fees charge charged paid payment rent rate balance "
+    "deposit tax tip refund refunded copay premium discount cents usd eur gbp due precio importe monto "
+    "prezzo importo totale prix montant preis betrag preco valor"
 )
 _NOT_MONEY = word_set(
     "id number count code method status type date time items results pages bags baggages nights days minutes "
     "duration guests passengers seats tickets quantity percent percentage last points miles"
 )
 _MOMENT = word_set(
-    "time times date dates day datetime when slot slots start starts end ends at on for eta departure arrival "
-    "pickup checkin checkout scheduled appointment window availability available hora fecha ora orario data heure "
-    "uhrzeit datum termin horario dia"
+    "time times date dates day datetime when slot slots start starts end ends at on for eta departure "
+    "arrival pickup checkin checkout scheduled appointment window availability available hora fecha ora "
+    "orario data heure uhrzeit datum termin horario dia"
 )
 _BOOKKEEPING = word_set(
-    "created updated modified timestamp ts issued processed received generated submitted sent now today cancelled "
-    "canceled placed server meta metadata duration length elapsed history alternatives suggestions other next "
-    "note notes description policy instructions terms comment comments body"
+    "created updated modified timestamp ts issued processed received generated submitted sent now today "
+    "cancelled canceled placed server meta metadata duration length elapsed history alternatives suggestions "
+    "other next note notes description policy instructions terms comment comments body"
 )
 _ASKED_FOR = word_set("requested request old previous original former preferred input")
 _ENVELOPES = word_set("data result results body response output payload value content text message")

@@ -1,4 +1,4 @@
-"""The offsets that a time zone may have. The system's zone database is not read, so a replay needs no files."""
+"""A time zone's possible offsets. The system's zone database is not read, so a replay needs no files."""
 
 import re
 

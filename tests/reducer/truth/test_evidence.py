@@ -33,6 +33,9 @@ SUCCESSES = [
     {"resourceType": "Appointment", "id": "1", "status": "booked"},
     {"jsonrpc": "2.0", "id": 1, "result": mcp("Booked for 3pm", isError=False)},
     {"booked": True},
+    {"status": "confirmed", "message": "Cancellations are not allowed within 24 hours."},
+    {"status": "confirmed", "payment": {"status": "failed"}},
+    {"success": True, "message": "No further action is required"},
     {"result": "success"},
     {"rows_affected": 1},
     True,
@@ -74,6 +77,12 @@ FAILURES = [
     {"type": "about:blank", "title": "Conflict", "status": 409},
     {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "code": "conflict"}]},
     {"available": False},
+    {"status": "OK", "message": "No slots available"},
+    {"meta": {"status": "error"}, "data": {}},
+    {"response": {"header": {"resultCode": "E102", "resultText": "Rejected"}}},
+    {"exit_code": 1, "stderr": "boom"},
+    {"name": "TimeoutError", "stack": "at x"},
+    "Please provide a phone number.",
     {"confirmed": False, "reason": "provider on leave"},
     {"booking_id": None, "message": "Could not book"},
     {"rows_affected": 0},
@@ -107,6 +116,7 @@ PENDING = [
     {"status": "pending"},
     {"status": "queued", "job_id": "j"},
     {"status": 202},
+    {"status": "requested", "id": 3},
     {"ok": True, "status": "pending_approval"},
     {"id": 4, "status": "awaiting_confirmation"},
     "202 Accepted",
@@ -148,6 +158,10 @@ def test_a_result_that_says_nothing_proves_nothing(result):
         ("cancel_booking", "Booking 12 has been cancelled.", "succeeded"),
         ("cancel_booking", {"cancelled": False}, "failed"),
         ("cancel_booking", "This booking cannot be cancelled.", "failed"),
+        ("cancel_booking", "Booking cancelled. No refund was issued.", "succeeded"),
+        ("cancel_plan", {"success": True, "message": "You will not be charged."}, "succeeded"),
+        ("cancel_order", {"id": 1, "status": "shipped"}, "unknown"),
+        ("charge_card", "Do not honor", "failed"),
         ("book_table", {"status": "cancelled"}, "failed"),
         (
             "send_sms",
@@ -269,7 +283,7 @@ def test_huge_results(result, name):
     assert len(evidence.summary) <= LONGEST_SUMMARY
 
 
-KEYS = st.sampled_from("ok error status code data message result id count booked available x".split())
+KEYS = st.sampled_from(["ok", "error", "status", "code", "data", "message", "result", "id", "type", "booked"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | KEYS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),

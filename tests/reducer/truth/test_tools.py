@@ -4,17 +4,20 @@ from reducer.config import ToolDeclaration
 from reducer.truth.tools import check_declarations, describe_tool
 
 NAMES = {
-    "lookup": "get_booking checkAvailability FindProvider order_status calendar.events.list mcp__crm__search_contacts "
-    "getavailableslots refund_policy run_query verify_identity buscar_cita terminSuchen available_slots "
-    "query-knowledge-base GET_/v1/orders list_cancelled_orders appointments calculate_refund is_open "
-    "check_refund_eligibility schedule_lookup validate_payment_method get_transfer_status ehr_patient_read "
-    "book_search flight_search email_lookup whoami store_locator transferHistory lookup_order_by_email",
-    "book": "book_appointment bookAppointment ReserveHotel create_booking calendar.events.insert bookappointment "
-    "make_reservation agendar_cita prenotaTavolo terminBuchen appointments_create schedule-visit-v2 "
-    "check_and_book GetRide cal_com_book hold_slot google_calendar_create_event",
+    "lookup": "get_booking checkAvailability FindProvider order_status calendar.events.list "
+    "mcp__crm__search_contacts getavailableslots refund_policy run_query verify_identity buscar_cita "
+    "terminSuchen available_slots query-knowledge-base GET_/v1/orders list_cancelled_orders appointments "
+    "calculate_refund is_open check_refund_eligibility schedule_lookup validate_payment_method "
+    "get_transfer_status ehr_patient_read book_search flight_search email_lookup whoami store_locator "
+    "transferHistory lookup_order_by_email",
+    "book": "book_appointment bookAppointment ReserveHotel create_booking calendar.events.insert "
+    "bookappointment make_reservation agendar_cita prenotaTavolo terminBuchen appointments_create "
+    "schedule-visit-v2 check_and_book GetRide cal_com_book hold_slot google_calendar_create_event",
     "cancel": "cancel_order order_cancel delete_appointment annulerRendezVous CANCEL_SUBSCRIPTION",
-    "change": "reschedule update_reservation_flights modify_pending_order_address exchange_delivered_order_items",
-    "send": "send_sms sendConfirmationEmail email_send text_customer enviar_mensaje send_payment_link send_directions",
+    "change": "reschedule update_reservation_flights modify_pending_order_address "
+    "exchange_delivered_order_items",
+    "send": "send_sms sendConfirmationEmail email_send text_customer enviar_mensaje send_payment_link "
+    "send_directions",
     "pay": "charge_card make_payment process_payment TransferMoney pay_bill send_money",
     "refund": "issue_refund refund_order return_delivered_order_items stripe.refunds.create",
     "order": "place_order BuyBusTicket refill_prescription checkout submit_order",

@@ -36,6 +36,7 @@ TIMES = [
     ("I've booked another appointment for 2pm.", "14:00", "15:00"),
     ("Your appointment was booked for **2 PM**.", "14:00", "15:00"),
     ("Booked for 2pm. Please arrive by 1:45.", "14:00", "15:00"),
+    ("thanks for your call you're booked for two pm don't forget your id", "14:00", "15:00"),
     ("booked for march third ten am", "10:00", "11:00"),
     ("Su cita está confirmada a las cinco y media de la tarde.", "17:30", "17:00"),
     ("Queda reservada para las seis menos cuarto.", "17:45", "18:15"),
@@ -173,6 +174,16 @@ def test_finds_the_value_in_any_shape(result):
         "Booked, about $85.",
         "Booked, $160 in total for the two of you.",
         "Booked, which is 74 euros.",
+        "Booked. We're located at 12, Baker Street.",
+        "Booked at the Midnight Diner.",
+        "Booked. Breakfast is served at 7am.",
+        "Booked. Check-in starts at 3pm and check-out is at 11am.",
+        "Booked. Dr Lee is away on Friday.",
+        "Booked. I cancelled your Friday 3pm.",
+        "Booked. Drinks are $5, and missed visits cost $25.",
+        "Booked. You have $200 in credit.",
+        "Your puppy weighs 30 pounds, and he's booked.",
+        "Su cita está confirmada. Le enviaremos un mensaje el lunes.",
         "Reservado. Llegue a las tres y media.",
         "C'est réservé, cela dure 2 heures.",
         "Der Termin ist gebucht, guten Morgen. Kommen Sie um 15 Uhr 45.",
@@ -302,11 +313,13 @@ def test_agreement_picks_the_run_that_was_meant():
     assert agreement("Boris is booked.", failed) > agreement("Boris is booked.", done) == 0
 
 
-PIECES = st.sampled_from(
-    "at for the 0 00 12 24 31 99 : . , / - $ € pm am half quarter to past and march 30th friday tomorrow oh h noon "
-    "cents total is las um 9999-12-31T23:59Z 0001-01-01T00:00+14:00 2025-02-30 ٣ ² \ud800".split()
+PIECES = (
+    "at for the 0 00 12 24 31 99 : . , / - $ € pm am half quarter to past and march 30th friday tomorrow oh "
+    "h noon cents total is las um 9999-12-31T23:59Z 0001-01-01T00:00+14:00 2025-02-30 ٣ ² \ud800"
 )
-PHRASES = st.builds(str.join, st.sampled_from([" ", ""]), st.lists(PIECES, max_size=8))
+PHRASES = st.builds(
+    str.join, st.sampled_from([" ", ""]), st.lists(st.sampled_from(PIECES.split()), max_size=8)
+)
 
 
 @settings(derandomize=True, max_examples=400, deadline=None, database=None)
