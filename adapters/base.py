@@ -24,7 +24,11 @@ class Unauthentic(ValueError):
 
 
 class Message(Struct, frozen=True):
-    """One decoded input. `server` means that the platform sent it, `client` that it was sent to it."""
+    """One decoded input. `server` means that the platform sent it, `client` that it was sent to it.
+
+    The body of a `relay_reply` is `{"request", "status", "reply"}`: the webhook, and what the operator's
+    server answered. Where it gave no answer, `status` is null and `reply` says why.
+    """
 
     body: Any
     channel: Channel = "webhook"
@@ -51,9 +55,16 @@ class Frame(Struct, frozen=True, tag=True):
     """A native frame for whoever holds the call's socket to forward."""
 
     message: Any
+    channel: Literal["stream", "dialled"] = "stream"
 
 
-Action = ControlPost | Frame
+class Wait(Struct, frozen=True, tag=True):
+    """The platform could carry this, but not now. It is compiled again after each event until it expires."""
+
+    cause: str
+
+
+Action = ControlPost | Frame | Wait
 
 
 class Capabilities(Struct, frozen=True, kw_only=True):

@@ -78,6 +78,7 @@ class CallState(Struct, frozen=True, kw_only=True):
 
     whispers: Map[str, Whisper] = Map()
     subjects: Map[str, str] = Map()
+    waiting: tuple[str, ...] = ()
 
     history_rank: tuple[float, ...] = ()
     history_count: int = 0

@@ -1,11 +1,21 @@
 """The `sidecar` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import sys
+
 import typer
 
-from sidecar_oracle.commands import audit
+from sidecar_oracle.commands import audit, calls, keys, servers
+from sidecar_oracle.private.errors import StartupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(servers.demo)
 app.command()(audit.audit)
+app.command()(servers.serve)
+app.command("import")(calls.import_calls)
+app.command()(calls.replay)
+app.add_typer(keys.app, name="keys")
+for part in (servers.api, servers.worker, servers.migrate, servers.doctor):
+    app.command(rich_help_panel="Parts of a deployment")(part)
 
 
 @app.callback()
@@ -14,4 +24,7 @@ def sidecar() -> None:
 
 
 def main() -> None:
-    app()
+    try:
+        app(prog_name="sidecar")
+    except StartupError as error:
+        sys.exit(str(error))

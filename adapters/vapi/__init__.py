@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from adapters.base import Action, Adapter, Capabilities, ControlPost, Message, PastCall, SignedRequest
+from adapters.base import Action, Adapter, Capabilities, ControlPost, Message, PastCall, SignedRequest, Wait
 from adapters.payload import field, identifier, items, mapping, text
 from adapters.vapi import messages
 from adapters.vapi.authentication import VapiOptions, verify
@@ -29,7 +29,7 @@ class Vapi(Adapter[VapiOptions]):
         self, whisper_id: str, decision: Decision, state: CallState, options: VapiOptions
     ) -> Action | None:
         if state.control is None:
-            return None
+            return Wait("no message of this call has carried call.monitor.controlUrl")
         return ControlPost(
             body={
                 "type": "add-message",

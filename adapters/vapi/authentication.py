@@ -2,12 +2,15 @@
 
 import base64
 import hmac
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from adapters.base import Options, SignedRequest, Unauthentic
 from adapters.signatures import decode_secret, epoch_seconds, header, require_fresh, same
+
+_PLACEHOLDER = re.compile(r"(\{[a-z-]+\})")
 
 HeaderText = Annotated[str, Meta(pattern=r"\A[!-~]+\Z", max_length=256)]
 
@@ -18,6 +21,7 @@ class VapiOptions(Options, frozen=True, kw_only=True):
     algorithm: Literal["sha256", "sha512", "sha1"] | None = None
     signature_header: HeaderText = "x-signature"
     timestamp_header: HeaderText = "x-timestamp"
+    message_id_header: HeaderText = "svix-id"
     signature_prefix: str = ""
     payload_format: Annotated[str, Meta(pattern=r"\{body\}")] = "{timestamp}.{body}"
     signature_encoding: Literal["hex", "base64"] = "hex"
@@ -45,7 +49,15 @@ def verify(request: SignedRequest, secret: str, options: VapiOptions) -> None:
 def _verify_hmac(request: SignedRequest, secret: str, options: VapiOptions) -> None:
     is_timed = "{timestamp}" in options.payload_format
     stamp = header(request, options.timestamp_header) if is_timed else ""
-    signed = options.payload_format.replace("{timestamp}", stamp).encode().replace(b"{body}", request.body)
+    parts = {
+        "{timestamp}": stamp.encode(),
+        "{method}": b"POST",
+        "{url}": request.url.encode(),
+        "{body}": request.body,
+    }
+    if "{svix-id}" in options.payload_format:
+        parts["{svix-id}"] = header(request, options.message_id_header).encode()
+    signed = b"".join(parts.get(part, part.encode()) for part in _PLACEHOLDER.split(options.payload_format))
     key = decode_secret(secret) if options.secret_is_base64 else secret.encode()
     offered = header(request, options.signature_header).removeprefix(options.signature_prefix)
     for algorithm in (options.algorithm,) if options.algorithm else ("sha256", "sha512", "sha1"):

@@ -3,7 +3,17 @@
 from typing import Any
 
 from adapters.base import Malformed
-from adapters.payload import epoch_ms, field, identifier, iso_time, items, mapping, required_text, text
+from adapters.payload import (
+    epoch_ms,
+    field,
+    identifier,
+    iso_time,
+    items,
+    mapping,
+    number,
+    required_text,
+    text,
+)
 from adapters.vapi.history import ROLES, history_events, tool_called, tool_returned
 from reducer.events import (
     CallEnded,
@@ -16,6 +26,8 @@ from reducer.events import (
     Role,
     Speaking,
     Speech,
+    ToolCalled,
+    ToolReturned,
     Unrecognised,
 )
 from reducer.state import CallState
@@ -24,8 +36,13 @@ _NOTHING_TO_LEARN = frozenset(
     {
         "assistant-request",
         "assistant.speechStarted",
-        "assistant.started",
+        "call.artifact.upload",
+        "call.delete.failed",
+        "call.deleted",
         "call.endpointing.request",
+        "campaign.predial",
+        "chat.created",
+        "chat.deleted",
         "conversation-update",
         "handoff-destination-request",
         "hang",
@@ -33,6 +50,9 @@ _NOTHING_TO_LEARN = frozenset(
         "language-change-detected",
         "model-output",
         "phone-call-control",
+        "session.created",
+        "session.deleted",
+        "session.updated",
         "transfer-destination-request",
         "transfer-update",
         "voice-input",
@@ -73,7 +93,7 @@ def _own_events(kind: str, body: dict[str, Any]) -> list[Event]:
         case "user-interrupted":
             return [Interrupted(at=at)]
         case "tool-calls":
-            return _tool_calls(message, at)
+            return [*_tool_calls(message, at)]
         case "conversation-update":
             for name in ("messages", "messagesOpenAIFormatted"):
                 if not isinstance(message.get(name), list | None):
@@ -88,7 +108,7 @@ def _role(body: dict[str, Any]) -> Role:
     return role
 
 
-def _tool_calls(message: dict[str, Any], at: float | None) -> list[Event]:
+def _tool_calls(message: dict[str, Any], at: float | None) -> list[ToolCalled]:
     calls = items(message, "toolCallList") or items(message, "toolCalls")
     if not calls:
         paired = items(message, "toolWithToolCallList")
@@ -100,10 +120,19 @@ def _tool_calls(message: dict[str, Any], at: float | None) -> list[Event]:
 
 def tool_reply(body: Any) -> list[Event]:
     """The results in what the operator's server answered to `tool-calls`."""
+    request, status = mapping(body, "request", "message"), number(body, "status")
+    if text(request, "type") != "tool-calls":
+        return []
+    if status is not None and 200 <= status < 300:
+        return [
+            tool_returned(tool_call_id, result)
+            for result in items(body, "reply", "results")
+            if (tool_call_id := identifier(result, "toolCallId"))
+        ]
+    cause = text(body, "reply") if status is None else f"The tool server answered HTTP {status:.0f}"
     return [
-        tool_returned(tool_call_id, result)
-        for result in items(body, "results")
-        if (tool_call_id := identifier(result, "toolCallId"))
+        ToolReturned(tool_call_id=call.tool_call_id, name=call.name, result=cause, status="error")
+        for call in _tool_calls(request, None)
     ]
 
 

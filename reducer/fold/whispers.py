@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from reducer.decisions import DeliveryStatus
 from reducer.events import WhisperIssued, WhisperUpdated
-from reducer.state import CallState, Whisper
+from reducer.state import CallState, Whisper, forget
 
 # The platform's echo can be logged before our own record of sending, so a status never moves back.
 _PROGRESS: dict[DeliveryStatus, int] = {
@@ -24,6 +24,7 @@ def issued(state: CallState, event: WhisperIssued) -> CallState:
         state,
         whispers=state.whispers.set(whisper.id, whisper),
         subjects=state.subjects.set(event.decision.subject, whisper.id),
+        waiting=(*state.waiting, whisper.id),
     )
 
 
@@ -39,4 +40,5 @@ def updated(state: CallState, event: WhisperUpdated) -> CallState:
         whisper = replace(whisper, status=event.status, detail=event.detail)
     if not event.silent:
         whisper = replace(whisper, silent=False)
-    return replace(state, whispers=state.whispers.set(whisper.id, whisper))
+    waiting = state.waiting if whisper.status == "issued" else forget(state.waiting, whisper.id)
+    return replace(state, whispers=state.whispers.set(whisper.id, whisper), waiting=waiting)

@@ -1,4 +1,4 @@
-"""Things a caller says that must not be missed: a person, no more calls, and the operator's urgent phrases."""
+"""What a caller says that must not be missed: a person, no more calls, the operator's urgent phrases."""
 
 import re
 import unicodedata
@@ -33,7 +33,8 @@ _HUMAN = re.compile(
     r"| (?:parlare con|passa|passi|passarmi) (?:una?|l) (?:persona|operatore|operatrice|essere umano)\b"
     r"| (?:parler (?:a|avec)|passez moi) (?:une? (?:vraie? )?(?:personne|humain|conseill\w+|operat\w+|agent)"
     r"|quelqu un)\b"
-    r"| mit eine[mr] (?:echten )?(?:menschen|mitarbeiter(?:in)?|person|berater(?:in)?) (?:sprechen|reden|verbinden)"
+    r"| mit eine[mr] (?:echten )?(?:menschen|mitarbeiter(?:in)?|person|berater(?:in)?)"
+    r" (?:sprechen|reden|verbinden)"
     r"| falar com (?:uma?|o|a) (?:pessoa|humano|atendente|operadora?)\b"
 )
 _STOP_CALLING = re.compile(

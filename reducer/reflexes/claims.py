@@ -108,7 +108,8 @@ def _correction(state: CallState, finding: Finding) -> Decision:
     tool = tool_name(run) if run else "The tool"
     match finding.reason:
         case "wrong_value":
-            fact = f"{tool} recorded {finding.expected or 'another value'}, which is not what you told the caller."
+            recorded = finding.expected or "another value"
+            fact = f"{tool} recorded {recorded}, which is not what you told the caller."
             advice = "Correct that now."
         case "tool_failed":
             fact = f"You told the caller that this was done, but it was not. {tool} failed."

@@ -1,0 +1,47 @@
+"""An agent as a node holds it in memory, secrets included."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Literal
+from uuid import UUID
+
+from adapters.base import Adapter, Options
+from adapters.registry import ADAPTERS
+from control_plane.agents.definition import Definition
+from control_plane.log.ref import CallRef
+from reducer.config import CallConfig
+
+TokenUse = Literal["webhook", "stream", "llm", "pull"]
+
+_PATHS: dict[TokenUse, str] = {"webhook": "hooks", "stream": "streams", "llm": "llm", "pull": "pulls"}
+
+
+@dataclass(frozen=True)
+class Agent:
+    id: UUID
+    account_id: UUID
+    version: int
+    created_at: datetime
+    definition: Definition
+    tokens: dict[TokenUse, str] = field(repr=False)
+    deleted: bool = False
+
+    @cached_property
+    def adapter(self) -> Adapter[Any]:
+        return ADAPTERS[self.definition.provider]
+
+    @cached_property
+    def options(self) -> Options:
+        return self.definition.options()
+
+    @cached_property
+    def call_config(self) -> CallConfig:
+        return self.definition.call_config()
+
+    def call(self, provider_call_id: str) -> CallRef:
+        return CallRef.of(self.account_id, self.id, provider_call_id)
+
+    def url(self, use: TokenUse, public_url: str) -> str:
+        base = public_url.replace("http", "ws", 1) if use == "stream" else public_url
+        return f"{base}/v1/{_PATHS[use]}/{self.id}/{self.tokens[use]}"

@@ -1,0 +1,136 @@
+"""What an operator says about an agent."""
+
+from typing import Annotated, Any, Self
+
+import msgspec
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+
+from adapters.base import Options
+from adapters.registry import ADAPTERS
+from reducer.config import CallConfig, Mode, ReflexName, ToolDeclaration
+from reducer.truth.tools import check_declarations
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+Secret = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Url = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^https?://", max_length=2000)]
+Seconds = Annotated[float, Field(ge=0.5, le=600)]
+
+_DEFAULTS = CallConfig()
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+
+class Criterion(Strict):
+    name: Name
+    description: Sentence | None = None
+
+
+class Tool(Strict):
+    name: Name
+    action: str | None = None
+    writes: bool | None = None
+    success: Sentence | None = None
+    failure: Sentence | None = None
+    pending: Sentence | None = None
+
+
+class Reflexes(Strict):
+    disabled: list[ReflexName] = []
+    urgent_phrases: list[Name] = Field(default=[], max_length=200)
+    dead_air_seconds: Seconds = _DEFAULTS.dead_air_seconds
+    tool_wait_seconds: Seconds = _DEFAULTS.tool_wait_seconds
+    speaking_limit_seconds: Seconds = _DEFAULTS.speaking_limit_seconds
+    evidence_wait_seconds: Seconds = _DEFAULTS.evidence_wait_seconds
+    nudge_on_dead_air: bool = False
+
+
+class Memory(Strict):
+    max_tokens: int | None = Field(default=None, ge=1, le=10_000_000)
+
+
+class Upstream(Strict):
+    base_url: Url
+    api_key: Secret | None = Field(default=None, exclude=True, repr=False)
+
+
+class Definition(Strict):
+    """Secrets are left out of every dump, and so out of every reply and of the plain column."""
+
+    name: Name
+    provider: str
+    mode: Mode = "coach"
+    webhook_secret: Secret | None = Field(default=None, exclude=True, repr=False)
+    provider_api_key: Secret | None = Field(default=None, exclude=True, repr=False)
+    provider_options: dict[str, Any] = {}
+    relay_url: Url | None = None
+    preamble: Sentence | None = None
+    objective: Sentence | None = None
+    criteria: list[Sentence | Criterion] = Field(default=[], max_length=50)
+    guardrails: list[Sentence] = Field(default=[], max_length=50)
+    tools: list[Tool] = Field(default=[], max_length=500)
+    reflexes: Reflexes = Reflexes()
+    upstream: Upstream | None = None
+    memory: Memory = Memory()
+
+    @field_validator("provider")
+    @classmethod
+    def _known_provider(cls, provider: str) -> str:
+        if provider not in ADAPTERS:
+            raise ValueError(f"must be one of {', '.join(ADAPTERS)}")
+        return provider
+
+    @field_validator("guardrails", "criteria", mode="before")
+    @classmethod
+    def _listed(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return [{"name": name, "description": description} for name, description in value.items()]
+        return [value] if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        check_declarations(self.call_config().tools)
+        try:
+            self.options()
+        except msgspec.ValidationError as error:
+            raise ValueError(f"provider_options: {error}") from None
+        return self
+
+    def options(self) -> Options:
+        options: Options = msgspec.convert(self.provider_options, ADAPTERS[self.provider].options_type)
+        return options
+
+    def call_config(self) -> CallConfig:
+        return CallConfig(
+            mode=self.mode,
+            sight=ADAPTERS[self.provider].capabilities.sight,
+            tools=tuple(ToolDeclaration(**tool.model_dump()) for tool in self.tools),
+            disabled_reflexes=tuple(self.reflexes.disabled),
+            urgent_phrases=tuple(self.reflexes.urgent_phrases),
+            **self.reflexes.model_dump(exclude={"disabled", "urgent_phrases"}),
+        )
+
+    def urls(self) -> dict[str, str]:
+        """Every address that we would call, by the field that gives it."""
+        urls = {"relay_url": self.relay_url, "upstream.base_url": self.upstream and self.upstream.base_url}
+        return {name: url for name, url in urls.items() if url}
+
+    def secret_fields(self) -> dict[str, Any]:
+        """The part that a dump leaves out, as a patch that puts it back."""
+        upstream = {"upstream": {"api_key": self.upstream.api_key}} if self.upstream else {}
+        return {"webhook_secret": self.webhook_secret, "provider_api_key": self.provider_api_key, **upstream}
+
+
+def patched(document: Any, patch: Any) -> Any:
+    """JSON Merge Patch (RFC 7386): objects merge, null removes, anything else replaces."""
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(document) if isinstance(document, dict) else {}
+    for name, value in patch.items():
+        if value is None:
+            merged.pop(name, None)
+        else:
+            merged[name] = patched(merged.get(name), value)
+    return merged

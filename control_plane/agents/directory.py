@@ -1,0 +1,66 @@
+"""Every agent, in memory, so that a route on a call's path needs no database to let a request in."""
+
+import logging
+import time
+from uuid import UUID
+
+from adapters.signatures import same
+from control_plane.agents.agent import Agent, TokenUse
+from control_plane.agents.store import AgentStore
+from control_plane.storage.database import Unavailable
+
+logger = logging.getLogger(__name__)
+
+REFRESH_SECONDS = 2.0
+
+
+class Directory:
+    def __init__(self, store: AgentStore, max_age_seconds: float) -> None:
+        self._store = store
+        self._max_age = max_age_seconds
+        self._agents: dict[UUID, Agent] = {}
+        self._refreshed_at = float("-inf")
+
+    def all(self) -> list[Agent]:
+        return [agent for agent in self._agents.values() if not agent.deleted]
+
+    def remember(self, agent: Agent) -> None:
+        known = self._agents.get(agent.id)
+        if known is None or known.version < agent.version:
+            self._agents[agent.id] = agent
+
+    async def refresh(self) -> None:
+        began = time.monotonic()
+        for agent_id, version in (await self._store.versions()).items():
+            if agent_id not in self._agents or self._agents[agent_id].version < version:
+                try:
+                    await self._reload(agent_id)
+                except ValueError:
+                    # A newer release may have written it. The other agents must still be served.
+                    self._agents.pop(agent_id, None)
+                    logger.exception("agent %s cannot be read", agent_id)
+        self._refreshed_at = began
+
+    async def get(self, agent_id: UUID) -> Agent:
+        """The agent of a call that is already in the log."""
+        if agent_id not in self._agents:
+            await self._reload(agent_id)
+        return self._agents[agent_id]
+
+    async def admit(self, agent_id: UUID, use: TokenUse, token: str) -> Agent | None:
+        """The agent whose URL this is. Raises `Unavailable` rather than guess."""
+        if time.monotonic() - self._refreshed_at > self._max_age:
+            raise Unavailable
+        if (agent := self._holder(agent_id, use, token)) is not None:
+            return agent
+        # Another node may just have made the agent, or the token.
+        await self._reload(agent_id)
+        return self._holder(agent_id, use, token)
+
+    def _holder(self, agent_id: UUID, use: TokenUse, token: str) -> Agent | None:
+        agent = self._agents.get(agent_id)
+        return agent if agent and not agent.deleted and same(token, agent.tokens[use]) else None
+
+    async def _reload(self, agent_id: UUID) -> None:
+        for agent in await self._store.load([agent_id]):
+            self.remember(agent)

@@ -1,0 +1,123 @@
+"""/v1/agents"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import APIRouter, Body
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+
+from control_plane.agents.agent import Agent, TokenUse
+from control_plane.agents.definition import Definition, patched
+from control_plane.agents.store import new_token
+from control_plane.node import Node
+from control_plane.outbound import Refused
+from control_plane.paging import Position
+from control_plane.web.bodies import JsonRoute
+from control_plane.web.dependencies import AccountId, NodeDep, OwnAgent, Page, PagingDep, found
+from control_plane.web.problems import Problem
+
+router = APIRouter(prefix="/v1/agents", tags=["agents"], route_class=JsonRoute)
+
+
+class AgentView(Definition):
+    id: UUID
+    version: int
+    created_at: datetime
+    webhook_url: str
+    stream_url: str
+    llm_url: str
+    has_webhook_secret: bool
+    has_provider_api_key: bool
+
+
+class AgentDetail(AgentView):
+    unrecognised_events: dict[str, int]
+
+
+@router.post("", status_code=201)
+async def create_agent(node: NodeDep, account_id: AccountId, definition: Definition) -> AgentView:
+    _check_urls(node, definition)
+    agent = await node.agents.create(account_id, definition)
+    node.directory.remember(agent)
+    return _view(node, agent)
+
+
+@router.get("")
+async def list_agents(node: NodeDep, account_id: AccountId, paging: PagingDep) -> Page[AgentView]:
+    agents = await node.agents.page(account_id, paging.after, paging.limit + 1)
+    return paging.page(
+        agents, lambda agent: Position(agent.created_at, agent.id), lambda agent: _view(node, agent)
+    )
+
+
+@router.get("/{agent_id}")
+async def get_agent(node: NodeDep, agent: OwnAgent) -> AgentDetail:
+    return AgentDetail(**dict(_view(node, agent)), unrecognised_events=await node.agents.unrecognised(agent))
+
+
+@router.patch("/{agent_id}")
+async def change_agent(node: NodeDep, agent: OwnAgent, patch: Annotated[dict[str, Any], Body()]) -> AgentView:
+    """A JSON Merge Patch of the fields that create an agent. Live calls follow it from their next event."""
+
+    def change(current: Agent) -> Agent:
+        whole = patched(current.definition.model_dump(), current.definition.secret_fields())
+        try:
+            definition = Definition.model_validate(patched(whole, patch))
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
+        if definition.provider != current.definition.provider:
+            raise Problem(422, "provider: cannot be changed; create another agent")
+        _check_urls(node, definition)
+        return replace(current, definition=definition)
+
+    return _view(node, await _edit(node, agent, change))
+
+
+@router.post("/{agent_id}/tokens/{use}/rotate")
+async def rotate_token(node: NodeDep, agent: OwnAgent, use: TokenUse) -> AgentView:
+    """Give one of the agent's URLs a new token. Every node refuses the old one within seconds."""
+    rotated = await _edit(
+        node, agent, lambda current: replace(current, tokens=current.tokens | {use: new_token()})
+    )
+    return _view(node, rotated)
+
+
+@router.delete("/{agent_id}", status_code=204)
+async def delete_agent(node: NodeDep, agent: OwnAgent) -> None:
+    """Its URLs stop working and its secrets are dropped. Its calls are kept."""
+    emptied = agent.definition.model_copy(update=dict.fromkeys(agent.definition.secret_fields()))
+    await _edit(node, agent, lambda current: replace(current, definition=emptied, deleted=True))
+
+
+async def _edit(node: Node, agent: Agent, change: Callable[[Agent], Agent]) -> Agent:
+    edited = found(await node.agents.edit(agent.account_id, agent.id, change), "agent")
+    node.directory.remember(edited)
+    return edited
+
+
+def _check_urls(node: Node, definition: Definition) -> None:
+    for name, url in definition.urls().items():
+        try:
+            node.outbound.check(url)
+        except Refused as error:
+            raise Problem(422, f"{name}: {error}") from None
+    if (definition.relay_url or "").startswith(f"{node.public_url}/v1/hooks/"):
+        raise Problem(422, "relay_url: must be your own server, not a webhook_url of this one")
+
+
+def _view(node: Node, agent: Agent) -> AgentView:
+    return AgentView(
+        **agent.definition.model_dump(),
+        id=agent.id,
+        version=agent.version,
+        created_at=agent.created_at,
+        webhook_url=agent.url("webhook", node.public_url),
+        stream_url=agent.url("stream", node.public_url),
+        llm_url=agent.url("llm", node.public_url),
+        has_webhook_secret=agent.definition.webhook_secret is not None,
+        has_provider_api_key=agent.definition.provider_api_key is not None,
+    )

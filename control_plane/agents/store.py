@@ -1,0 +1,116 @@
+"""Agents in the database."""
+
+import json
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, get_args
+from uuid import UUID, uuid4
+
+from sqlalchemy import ColumnElement, func, insert, select, update
+
+from control_plane.agents.agent import Agent, TokenUse
+from control_plane.agents.definition import Definition, patched
+from control_plane.paging import Position, newest_first
+from control_plane.storage.database import Database
+from control_plane.storage.tables import agents, unrecognised_events
+from control_plane.storage.vault import Vault
+
+_MOST_UNRECOGNISED_NAMES = 50
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class AgentStore:
+    def __init__(self, database: Database, vault: Vault) -> None:
+        self._database = database
+        self._vault = vault
+
+    async def create(self, account_id: UUID, definition: Definition) -> Agent:
+        agent_id = uuid4()
+        tokens = {use: new_token() for use in get_args(TokenUse)}
+        statement = insert(agents).values(
+            id=agent_id, account_id=account_id, version=1, **self._columns(agent_id, definition, tokens)
+        )
+        async with self._database.transaction() as connection:
+            return self._agent((await connection.execute(statement.returning(agents))).one())
+
+    async def get(self, account_id: UUID, agent_id: UUID) -> Agent | None:
+        async with self._database.transaction() as connection:
+            rows = await connection.execute(select(agents).where(_owned(account_id), agents.c.id == agent_id))
+        return next(map(self._agent, rows), None)
+
+    async def page(self, account_id: UUID, after: Position | None, limit: int) -> list[Agent]:
+        query = newest_first(select(agents).where(_owned(account_id)), agents, after).limit(limit)
+        async with self._database.transaction() as connection:
+            return [self._agent(row) for row in await connection.execute(query)]
+
+    async def edit(self, account_id: UUID, agent_id: UUID, change: Callable[[Agent], Agent]) -> Agent | None:
+        query = select(agents).where(_owned(account_id), agents.c.id == agent_id)
+        async with self._database.transaction() as connection:
+            row = (await connection.execute(query.with_for_update(key_share=True))).first()
+            if row is None:
+                return None
+            agent = replace(change(self._agent(row)), version=row.version + 1)
+            await connection.execute(
+                update(agents)
+                .where(agents.c.id == agent_id)
+                .values(
+                    version=agent.version,
+                    deleted_at=func.now() if agent.deleted else None,
+                    **self._columns(agent_id, agent.definition, agent.tokens),
+                )
+            )
+        return agent
+
+    async def versions(self) -> dict[UUID, int]:
+        return {row[0]: row[1] for row in await self._database.run("SELECT id, version FROM agents")}
+
+    async def load(self, agent_ids: Sequence[UUID]) -> list[Agent]:
+        """For the directory, which serves every account."""
+        rows = await self._database.run(
+            "SELECT id, account_id, version, definition, secrets, created_at, deleted_at"
+            " FROM agents WHERE id = ANY(%(ids)s)",
+            {"ids": list(agent_ids)},
+        )
+        return [self._agent(row) for row in rows]
+
+    async def count_unrecognised(self, agent_id: UUID, name: str) -> None:
+        await self._database.run(
+            """
+            INSERT INTO unrecognised_events AS counted (agent_id, name, count)
+            SELECT %(agent)s, CASE WHEN count(*) < %(most)s OR bool_or(name = %(name)s) THEN %(name)s
+                                   ELSE '(other)' END, 1
+            FROM unrecognised_events WHERE agent_id = %(agent)s
+            ON CONFLICT (agent_id, name) DO UPDATE SET count = counted.count + 1
+            """,
+            {"agent": agent_id, "name": name, "most": _MOST_UNRECOGNISED_NAMES},
+        )
+
+    async def unrecognised(self, agent: Agent) -> dict[str, int]:
+        query = select(unrecognised_events).where(unrecognised_events.c.agent_id == agent.id)
+        async with self._database.transaction() as connection:
+            return {name: count for _, name, count in await connection.execute(query)}
+
+    def _columns(self, agent_id: UUID, definition: Definition, tokens: dict[TokenUse, str]) -> dict[str, Any]:
+        hidden = json.dumps({"definition": definition.secret_fields(), "tokens": tokens})
+        return {"definition": definition.model_dump(), "secrets": self._vault.seal(hidden, agent_id.bytes)}
+
+    def _agent(self, row: Sequence[Any]) -> Agent:
+        agent_id, account_id, version, definition, sealed, created_at, deleted_at = row
+        hidden = json.loads(self._vault.unseal(sealed, agent_id.bytes))
+        return Agent(
+            id=agent_id,
+            account_id=account_id,
+            version=version,
+            created_at=created_at,
+            definition=Definition.model_validate(patched(definition, hidden["definition"])),
+            tokens=hidden["tokens"],
+            deleted=deleted_at is not None,
+        )
+
+
+def _owned(account_id: UUID) -> ColumnElement[bool]:
+    return (agents.c.account_id == account_id) & agents.c.deleted_at.is_(None)

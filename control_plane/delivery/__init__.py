@@ -1,0 +1,1 @@
+"""Getting whispers to the agent before they go stale."""

@@ -1,0 +1,148 @@
+"""Takes each waiting whisper to its end: sent, failed or expired. Every step is an event."""
+
+import asyncio
+import time
+from contextlib import suppress
+from uuid import UUID
+
+from adapters.base import ControlPost, Frame, Wait
+from control_plane.agents.agent import Agent
+from control_plane.agents.directory import Directory
+from control_plane.background import Background
+from control_plane.delivery import sending
+from control_plane.delivery.outbox import Outbox, Overdue
+from control_plane.delivery.outlets import Outlets
+from control_plane.delivery.sending import Outcome
+from control_plane.log.call_log import CallLog, Erased
+from control_plane.log.ref import CallRef
+from control_plane.log.writer import WHISPER_CHANNEL
+from control_plane.outbound import Outbound
+from control_plane.storage.database import Database
+from control_plane.storage.vault import Vault
+from reducer.events import WhisperUpdated
+from reducer.reflexes import still_applies
+from reducer.state import CallState, Whisper
+
+_PAUSES_BETWEEN_TRIES = (0.05, 0.2, 0.8)
+_CLAIM_SECONDS = (len(_PAUSES_BETWEEN_TRIES) + 1) * sending.ATTEMPT_SECONDS + 3
+_ABANDONED = Outcome("failed", "its sender stopped before recording the outcome, so it is not sent again")
+
+Plan = ControlPost | Frame | Wait | Outcome
+
+
+class Courier:
+    def __init__(
+        self,
+        database: Database,
+        log: CallLog,
+        directory: Directory,
+        outbound: Outbound,
+        vault: Vault,
+        background: Background,
+    ) -> None:
+        self.outlets = Outlets()
+        self._database = database
+        self._outbox = Outbox(database)
+        self._log = log
+        self._directory = directory
+        self._outbound = outbound
+        self._vault = vault
+        self._background = background
+        self._under_way: set[tuple[UUID, str]] = set()
+
+    def dispatch(self, agent: Agent, call: CallRef, state: CallState) -> list[asyncio.Task[None]]:
+        """Start on every waiting whisper that this node can do something about."""
+        started = []
+        for whisper_id in state.waiting:
+            key = (call.id, whisper_id)
+            if key in self._under_way or isinstance(self._plan(agent, call, state, whisper_id), Wait):
+                continue
+            self._under_way.add(key)
+            started.append(self._background.start(self._deliver(agent, call, state, whisper_id)))
+        return started
+
+    async def catch_up(self, call: CallRef, *, at_least: int | None = None) -> None:
+        with suppress(Erased):
+            state = await self._log.state(call.id, at_least=at_least)
+            self.dispatch(await self._directory.get(call.agent_id), call, state)
+
+    async def sweep(self) -> None:
+        """Pick up what its issuer did not send, and close what has run out."""
+        await asyncio.gather(*map(self._pick_up, await self._outbox.overdue()))
+
+    async def listen(self) -> None:
+        """Hear at once of a whisper issued elsewhere for a call whose socket is here."""
+        async for call_id in self._database.listen(WHISPER_CHANNEL):
+            if call := self.outlets.held(UUID(call_id)):
+                self._background.start(self.catch_up(call))
+
+    async def _pick_up(self, overdue: Overdue) -> None:
+        if overdue.claimed:
+            await self._record(overdue.call, overdue.whisper_id, _ABANDONED)
+        else:
+            await self.catch_up(overdue.call, at_least=overdue.last_seq)
+
+    def _plan(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> Plan:
+        whisper = state.whispers[whisper_id]
+        if agent.deleted or agent.definition.mode == "observe":
+            return Outcome("withheld", "the agent was deleted" if agent.deleted else "observe mode")
+        action = agent.adapter.compile(whisper_id, whisper.decision, state, agent.options)
+        if action is None:
+            return Outcome("unsupported", "the platform can no longer carry it")
+        if isinstance(action, Frame) and self.outlets.best(call.id, action.channel) is None:
+            action = Wait("no socket was open for the call")
+        if _has_run_out(whisper):
+            return Outcome("expired", action.cause if isinstance(action, Wait) else whisper.detail)
+        if not still_applies(state, whisper.decision):
+            return Outcome("expired", "the call had moved on")
+        return action
+
+    async def _deliver(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> None:
+        try:
+            if await self._outbox.claim(call.id, whisper_id, _CLAIM_SECONDS):
+                await self._send_claimed(agent, call, state, whisper_id)
+        finally:
+            self._under_way.discard((call.id, whisper_id))
+
+    async def _send_claimed(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> None:
+        for pause in (*_PAUSES_BETWEEN_TRIES, None):
+            state = self._log.cached(call.id) or state
+            plan = self._plan(agent, call, state, whisper_id)
+            if isinstance(plan, Wait):
+                await self._outbox.release(call.id, whisper_id)
+                return
+            outcome = await self._attempt(agent, call, state, whisper_id, plan)
+            if outcome.status != "issued" or pause is None:
+                break
+            await self._record(call, whisper_id, outcome)
+            await asyncio.sleep(pause)
+        is_spent = outcome.status == "issued"
+        await self._record(call, whisper_id, outcome._replace(status="failed") if is_spent else outcome)
+
+    async def _attempt(
+        self,
+        agent: Agent,
+        call: CallRef,
+        state: CallState,
+        whisper_id: str,
+        plan: ControlPost | Frame | Outcome,
+    ) -> Outcome:
+        if isinstance(plan, ControlPost):
+            address = self._vault.unseal(state.control or "", call.id.bytes)
+            return await sending.post(self._outbound, agent, address, plan)
+        if isinstance(plan, Frame):
+            outlet = self.outlets.best(call.id, plan.channel)
+            assert outlet is not None
+            return await sending.forward(outlet, whisper_id, plan)
+        return plan
+
+    async def _record(self, call: CallRef, whisper_id: str, outcome: Outcome) -> None:
+        event = WhisperUpdated(
+            whisper_id=whisper_id, status=outcome.status, detail=outcome.detail, at=time.time()
+        )
+        with suppress(Erased):
+            await self._log.append(call, lambda change: change.add(event))
+
+
+def _has_run_out(whisper: Whisper) -> bool:
+    return time.time() > whisper.issued_at + whisper.decision.ttl_seconds

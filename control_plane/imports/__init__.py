@@ -1,0 +1,1 @@
+"""Loading past calls into the log."""

@@ -1,0 +1,41 @@
+"""/v1/agents/{id}/imports"""
+
+from tempfile import SpooledTemporaryFile
+from typing import Annotated, BinaryIO, cast
+
+from fastapi import APIRouter, Query, Request
+
+from adapters.files import read_calls
+from control_plane.imports.importer import Importer, ImportTally
+from control_plane.limits import MAX_IMPORT_BYTES
+from control_plane.web.bodies import chunks
+from control_plane.web.dependencies import NodeDep, OwnAgent
+from control_plane.web.problems import Problem
+
+router = APIRouter(tags=["calls"])
+
+_KEPT_IN_MEMORY_BYTES = 16 * 2**20
+
+
+@router.post("/v1/agents/{agent_id}/imports")
+async def import_calls(
+    request: Request,
+    node: NodeDep,
+    agent: OwnAgent,
+    name: Annotated[str, Query(max_length=200)] = "upload",
+    tool_data: bool = True,
+) -> ImportTally:
+    """The body is one file of any kind that `sidecar audit` reads. Sending it again changes nothing."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise Problem(415, "send the file itself as the body, not a form")
+    importer = Importer(node, agent, has_tool_data=tool_data)
+    with SpooledTemporaryFile(_KEPT_IN_MEMORY_BYTES) as upload:
+        async for chunk in chunks(request, MAX_IMPORT_BYTES):
+            upload.write(chunk)
+        upload.seek(0)
+        await importer.load_all(read_calls(cast(BinaryIO, upload), name))
+    tally = importer.tally
+    if not tally.imported and not tally.existing:
+        first = tally.problems[0]
+        raise Problem(422, f"{first.file}{f', line {first.line}' if first.line else ''}: {first.cause}")
+    return tally

@@ -1,0 +1,1 @@
+"""The ways in: webhooks, relayed webhooks and sockets."""

@@ -1,0 +1,13 @@
+"""Limits on input. The manual states them."""
+
+MAX_WEBHOOK_BYTES = 8 * 2**20
+MAX_API_BYTES = 2**20
+MAX_IMPORT_BYTES = 256 * 2**20
+MAX_TURN_CHARACTERS = 100_000
+MAX_EVENTS_PER_MESSAGE = 10_000
+MAX_EVENTS_PER_CALL = 200_000
+BODY_SECONDS = 30
+
+
+class TooLarge(ValueError):
+    """The text names the limit and is shown to the sender."""

@@ -1,0 +1,135 @@
+"""Group commit: whatever changes are waiting go to Postgres in one statement, with no timer."""
+
+import asyncio
+from collections import deque
+from typing import Final, NamedTuple
+from uuid import UUID
+
+import msgspec
+import psycopg
+
+from control_plane.background import Background
+from control_plane.log import projection
+from control_plane.log.change import Change
+from control_plane.storage.database import Database
+
+WHISPER_CHANNEL: Final = "whisper_queued"
+
+_MOST_CHANGES = 128
+_MOST_BYTES = 4 * 2**20
+
+# The upsert takes each call's row lock, in id order so that two nodes cannot deadlock, and succeeds only if
+# the log still ends where the change began. Nothing else of a change is written unless it does.
+_COMMIT: Final = f"""
+WITH change AS MATERIALIZED (
+    SELECT * FROM json_to_recordset(%(changes)s::json) AS change(
+        id uuid, account_id uuid, agent_id uuid, provider_call_id text, base_seq int, last_seq int,
+        status text, score float8, score_source text, ground_truth bool, needs_call_back bool,
+        finding_kinds text[], caller_number text, started_at float8, ended_at float8, wake_at float8,
+        now float8, events json, raw json, queued text[], settled text[], work text[])
+), locked AS (
+    INSERT INTO calls (
+        id, account_id, agent_id, provider_call_id, last_seq, status, score, score_source, ground_truth,
+        needs_call_back, finding_kinds, caller_number, started_at, ended_at, wake_at, updated_at)
+    SELECT id, account_id, agent_id, provider_call_id, last_seq, status, score, score_source, ground_truth,
+        needs_call_back, finding_kinds, caller_number, to_timestamp(started_at), to_timestamp(ended_at),
+        to_timestamp(wake_at), to_timestamp(now)
+    FROM change
+    WHERE base_seq = 0 OR (SELECT true FROM calls WHERE calls.id = change.id)
+    ORDER BY id
+    ON CONFLICT (id) DO UPDATE SET
+        last_seq = excluded.last_seq, status = excluded.status, score = excluded.score,
+        score_source = excluded.score_source, ground_truth = excluded.ground_truth,
+        needs_call_back = excluded.needs_call_back, finding_kinds = excluded.finding_kinds,
+        caller_number = excluded.caller_number, started_at = excluded.started_at,
+        ended_at = excluded.ended_at, wake_at = excluded.wake_at, updated_at = excluded.updated_at
+    WHERE calls.status <> 'erased'
+        AND calls.last_seq = (SELECT base_seq FROM change WHERE change.id = excluded.id)
+    RETURNING id
+), won AS MATERIALIZED (
+    SELECT change.* FROM change JOIN locked USING (id)
+), raw AS MATERIALIZED (
+    SELECT id AS call_id, now, input.* FROM won, json_to_recordset(won.raw) AS input(
+        after_seq int, digest text, channel text, direction text, body json, pieces json)
+), add_events AS (
+    INSERT INTO events (call_id, seq, type, version, key, input_key, data)
+    SELECT id, event.* FROM won, json_to_recordset(won.events) AS event(
+        seq int, type text, version smallint, key text, input_key text, data json)
+), add_raw AS (
+    INSERT INTO raw_inputs (call_id, after_seq, digest, channel, direction, body, received_at)
+    SELECT call_id, after_seq, digest, channel, direction, coalesce(body, 'null'), to_timestamp(now) FROM raw
+    ON CONFLICT DO NOTHING
+), add_pieces AS (
+    INSERT INTO raw_pieces (call_id, digest, body)
+    SELECT call_id, piece.key, piece.value FROM raw, json_each(raw.pieces) AS piece
+    ON CONFLICT DO NOTHING
+), queue AS (
+    INSERT INTO outbox (call_id, whisper_id, due_at)
+    SELECT id, unnest(queued), clock_timestamp() + interval '0.5 s' FROM won
+), settle AS (
+    DELETE FROM outbox USING won WHERE outbox.call_id = won.id AND outbox.whisper_id = ANY(won.settled)
+), add_work AS (
+    INSERT INTO work (call_id, kind, wanted_seq, due_at)
+    SELECT id, unnest(won.work), last_seq, clock_timestamp() FROM won
+    ON CONFLICT (call_id, kind) DO UPDATE SET wanted_seq = excluded.wanted_seq
+)
+SELECT id, CASE WHEN cardinality(queued) > 0 THEN pg_notify('{WHISPER_CHANNEL}', id::text) END FROM won
+"""
+
+
+class _Waiting(NamedTuple):
+    call_id: UUID
+    encoded: bytes
+    outcome: asyncio.Future[bool]
+
+
+class Writer:
+    def __init__(self, database: Database, background: Background) -> None:
+        self._database = database
+        self._background = background
+        self._queue: deque[_Waiting] = deque()
+        self._is_flushing = False
+
+    async def commit(self, change: Change) -> bool:
+        """True once the change is durable. False, with nothing written, if the call's log has moved on."""
+        outcome = asyncio.get_running_loop().create_future()
+        self._queue.append(_Waiting(change.call.id, msgspec.json.encode(projection.rows(change)), outcome))
+        if not self._is_flushing:
+            self._is_flushing = True
+            self._background.start(self._flush())
+        committed: bool = await outcome
+        return committed
+
+    async def _flush(self) -> None:
+        try:
+            while batch := self._next_batch():
+                await self._write(batch)
+        finally:
+            self._is_flushing = False
+
+    def _next_batch(self) -> list[_Waiting]:
+        batch: list[_Waiting] = []
+        size = 0
+        while self._queue and len(batch) < _MOST_CHANGES and size < _MOST_BYTES:
+            waiting = self._queue.popleft()
+            if not waiting.outcome.done():
+                batch.append(waiting)
+                size += len(waiting.encoded)
+        return batch
+
+    async def _write(self, batch: list[_Waiting]) -> None:
+        changes = b"[" + b",".join(waiting.encoded for waiting in batch) + b"]"
+        try:
+            committed = {row[0] for row in await self._database.run(_COMMIT, {"changes": changes.decode()})}
+        except Exception as error:
+            if isinstance(error, psycopg.DatabaseError) and len(batch) > 1:
+                # Postgres refused the statement. One call's fault must not fail the others.
+                for waiting in batch:
+                    await self._write([waiting])
+            for waiting in batch:
+                if not waiting.outcome.done():
+                    waiting.outcome.set_exception(error)
+        else:
+            for waiting in batch:
+                if not waiting.outcome.done():
+                    waiting.outcome.set_result(waiting.call_id in committed)

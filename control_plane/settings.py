@@ -1,0 +1,54 @@
+"""The deployment's settings, read from `SIDECAR_*` environment variables."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+SHORTEST_KEY = 32
+
+
+def _long_enough(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()
+    if len(text) < SHORTEST_KEY:
+        raise ValueError(f"must have at least {SHORTEST_KEY} characters")
+    return SecretStr(text)
+
+
+def _web_address(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("must begin with http:// or https://")
+    return url.rstrip("/")
+
+
+def _postgres_address(url: SecretStr) -> SecretStr:
+    scheme, separator, rest = url.get_secret_value().partition("://")
+    if not separator or scheme.partition("+")[0] not in ("postgres", "postgresql"):
+        raise ValueError("must begin with postgresql://")
+    return SecretStr(f"postgresql://{rest}")
+
+
+def _redis_address(url: SecretStr) -> SecretStr:
+    scheme, _, rest = url.get_secret_value().partition("://")
+    if scheme not in ("redis", "rediss", "unix", "redis+socket"):
+        raise ValueError("must begin with redis://, rediss:// or unix://")
+    return SecretStr(f"redis+socket://{rest}") if scheme == "unix" else url
+
+
+Key = Annotated[SecretStr, AfterValidator(_long_enough)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SIDECAR_", env_ignore_empty=True)
+
+    database_url: Annotated[SecretStr, AfterValidator(_postgres_address)] | None = None
+    redis_url: Annotated[SecretStr, AfterValidator(_redis_address)] | None = None
+    api_key: Key | None = None
+    secret_key: Key | None = None
+    previous_secret_key: Key | None = None
+    public_url: WebAddress | None = None
+    allowed_hosts: str = ""
+    abandon_after_seconds: float = Field(900, gt=0)
+    config_max_age_seconds: float = Field(3600, gt=0)
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"

@@ -1,0 +1,1 @@
+"""Postgres, and the key that protects the secrets in it."""

@@ -1,0 +1,168 @@
+"""The schema. `events` is the truth about calls; `calls`, `outbox` and `work` follow from it."""
+
+from typing import Any
+
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    UniqueConstraint,
+    Uuid,
+    func,
+    text,
+)
+
+metadata = MetaData()
+
+
+def _time(name: str, *, nullable: bool = True) -> Column[Any]:
+    return Column(name, DateTime(timezone=True), nullable=nullable)
+
+
+def _created_at() -> Column[Any]:
+    return Column(
+        "created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()
+    )
+
+
+wrapped_keys = Table(
+    "wrapped_keys",
+    metadata,
+    Column("wrapped", LargeBinary, primary_key=True),
+)
+
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    _created_at(),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("account_id", ForeignKey("accounts.id"), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+    Column("last_four", Text, nullable=False),
+    _created_at(),
+    _time("revoked_at"),
+)
+
+agents = Table(
+    "agents",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("account_id", ForeignKey("accounts.id"), nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("definition", JSON, nullable=False),
+    Column("secrets", Text, nullable=False),
+    _created_at(),
+    _time("deleted_at"),
+    Index("agents_by_account", "account_id", "created_at", "id"),
+)
+
+unrecognised_events = Table(
+    "unrecognised_events",
+    metadata,
+    Column("agent_id", ForeignKey("agents.id"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("count", BigInteger, nullable=False),
+)
+
+# No index holds a column that every event changes, so those updates stay within their page.
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("account_id", Uuid, nullable=False),
+    Column("agent_id", ForeignKey("agents.id"), nullable=False),
+    Column("provider_call_id", Text, nullable=False),
+    Column("last_seq", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("score", Double),
+    Column("score_source", Text),
+    Column("ground_truth", Boolean),
+    Column("needs_call_back", Boolean),
+    Column("finding_kinds", ARRAY(Text)),
+    Column("caller_number", Text),
+    _time("started_at"),
+    _time("ended_at"),
+    _time("wake_at"),
+    _time("updated_at", nullable=False),
+    _created_at(),
+    Index("calls_by_account", "account_id", "created_at", "id"),
+    Index("calls_by_agent", "agent_id", "created_at", "id"),
+    Index("calls_live", "id", postgresql_where=text("status = 'live'")),
+)
+
+# `json` keeps the text as written. `jsonb` would reorder keys, and a replay would differ from the live fold.
+events = Table(
+    "events",
+    metadata,
+    Column("call_id", Uuid, primary_key=True),
+    Column("seq", Integer, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("version", SmallInteger, nullable=False),
+    Column("key", Text),
+    Column("input_key", Text),
+    Column("data", JSON, nullable=False),
+    Index("events_once", "call_id", "key", unique=True, postgresql_where=text("key IS NOT NULL")),
+)
+
+raw_inputs = Table(
+    "raw_inputs",
+    metadata,
+    Column("id", BigInteger, Identity(), nullable=False),
+    Column("call_id", Uuid, nullable=False),
+    Column("after_seq", Integer, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("direction", Text, nullable=False),
+    Column("body", JSON, nullable=False),
+    _time("received_at", nullable=False),
+    UniqueConstraint("call_id", "after_seq", "digest", name="raw_inputs_once"),
+)
+
+raw_pieces = Table(
+    "raw_pieces",
+    metadata,
+    Column("call_id", Uuid, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("body", JSON, nullable=False),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("call_id", Uuid, primary_key=True),
+    Column("whisper_id", Text, primary_key=True),
+    Column("claimed", Boolean, nullable=False, server_default="false"),
+    _time("due_at", nullable=False),
+)
+
+work = Table(
+    "work",
+    metadata,
+    Column("call_id", Uuid, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("wanted_seq", Integer, nullable=False),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    _time("due_at", nullable=False),
+    _time("leased_until"),
+)

@@ -1,0 +1,1 @@
+"""From input to events, and from Σ to whispers."""

@@ -1,0 +1,125 @@
+"""What happens to a call's input on its way into the log. Each step only adds to a `Change`."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from adapters.base import Message
+from control_plane.agents.agent import Agent
+from control_plane.limits import MAX_EVENTS_PER_CALL, MAX_EVENTS_PER_MESSAGE, MAX_TURN_CHARACTERS, TooLarge
+from control_plane.log.change import Change
+from control_plane.log.raw import Packer
+from control_plane.storage.vault import Vault
+from grading.score import grade
+from inference.language import tag_language
+from reducer.decisions import Decision, note
+from reducer.events import (
+    CallGraded,
+    CallStarted,
+    Configured,
+    ControlOffered,
+    CursorMoved,
+    Event,
+    Speech,
+    Unrecognised,
+    WhisperIssued,
+    WhisperUpdated,
+)
+from reducer.fold.speech import changes_nothing
+from reducer.redaction import card_talk, redact_event, redact_text
+from reducer.reflexes import react
+
+GRADE = "grade"
+
+_CARD_HEARD = "card_heard"
+_PREAMBLE_SECONDS = 60.0
+_LONGEST_TYPE_NAME = 80
+
+
+def check_limits(change: Change, events: Sequence[Event]) -> None:
+    if len(events) > MAX_EVENTS_PER_MESSAGE:
+        raise TooLarge(f"one message may add at most {MAX_EVENTS_PER_MESSAGE:,} events")
+    if change.state.seq + len(events) > MAX_EVENTS_PER_CALL:
+        raise TooLarge(f"one call may have at most {MAX_EVENTS_PER_CALL:,} events")
+    if any(isinstance(event, Speech) and len(event.text) > MAX_TURN_CHARACTERS for event in events):
+        raise TooLarge(f"one turn of speech may have at most {MAX_TURN_CHARACTERS:,} characters")
+
+
+def configure(change: Change, agent: Agent) -> None:
+    state = change.state
+    if not state.seq or (state.config != agent.call_config and not state.ended):
+        change.add(Configured(config=agent.call_config))
+
+
+def take_in(change: Change, events: Iterable[Event], vault: Vault) -> list[Event]:
+    """Add a source's events, made fit to store. Returns those that were new."""
+    first = len(change.events)
+    heard_card = False
+    for event in events:
+        if isinstance(event, ControlOffered):
+            event = replace(event, address=vault.seal(event.address, change.call.id.bytes))
+        elif isinstance(event, Unrecognised):
+            event = replace(event, name=countable_name(event))
+        redacted = redact_event(event, change.state)
+        if not (isinstance(redacted, Speech) and changes_nothing(change.state, redacted)):
+            change.add(tag_language(redacted))
+        if not heard_card and _CARD_HEARD not in change.state.cursor:
+            heard_card = redacted is not event or (isinstance(event, Speech) and card_talk(change.state))
+    if heard_card:
+        change.add(CursorMoved(name=_CARD_HEARD, value=True))
+    return change.events[first:]
+
+
+def countable_name(event: Unrecognised) -> str:
+    return redact_text(event.name[: 2 * _LONGEST_TYPE_NAME])[:_LONGEST_TYPE_NAME]
+
+
+def keep_raw(change: Change, message: Message, vault: Vault) -> None:
+    packer = Packer(vault, change.stored_pieces, blunt=_CARD_HEARD in change.state.cursor)
+    raw = packer.pack(message, change.before.seq)
+    if change.rows or not packer.held_audio:
+        change.raw = raw
+
+
+def respond(change: Change, agent: Agent, news: Sequence[Event]) -> None:
+    """Whisper while the call lasts; once it has ended, see that its report is up to date."""
+    if change.state.ended:
+        if change.state.report is None:
+            change.work.add(GRADE)
+        elif news:
+            # Platforms send their final record after the end, and a reader must not see the older verdict.
+            report(change)
+        return
+    decisions = react(change.state, news)
+    if agent.definition.preamble and any(isinstance(event, CallStarted) for event in news):
+        decisions.insert(0, _preamble(agent.definition.preamble))
+    for decision in decisions:
+        issue(change, agent, decision)
+
+
+def issue(change: Change, agent: Agent, decision: Decision) -> str:
+    whisper_id = f"w{change.call.id.hex[:12]}_{change.state.seq + 1}"
+    change.add(WhisperIssued(whisper_id=whisper_id, decision=decision))
+    if agent.definition.mode == "observe":
+        change.add(WhisperUpdated(whisper_id=whisper_id, status="withheld", detail="observe mode"))
+    elif agent.adapter.compile(whisper_id, decision, change.state, agent.options) is None:
+        detail = f"this platform, as it is set up, cannot carry a {decision.kind}"
+        change.add(WhisperUpdated(whisper_id=whisper_id, status="unsupported", detail=detail))
+    return whisper_id
+
+
+def report(change: Change) -> None:
+    verdict = grade(change.state)
+    if verdict != change.state.report:
+        change.add(CallGraded(report=verdict))
+
+
+def _preamble(text: str) -> Decision:
+    return Decision(
+        kind="preamble",
+        source="directive",
+        reason="preamble",
+        subject="preamble",
+        text=note(text),
+        ttl_seconds=_PREAMBLE_SECONDS,
+    )

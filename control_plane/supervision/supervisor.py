@@ -1,0 +1,153 @@
+"""The one path that every input takes: parse, redact, fold, react, commit, deliver."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from adapters.base import Malformed, Message
+from control_plane.agents.agent import Agent
+from control_plane.agents.store import AgentStore
+from control_plane.delivery.courier import Courier
+from control_plane.limits import TooLarge
+from control_plane.log.call_log import CallLog, Erased
+from control_plane.log.change import Change
+from control_plane.log.ref import CallRef
+from control_plane.storage.database import Unavailable
+from control_plane.storage.vault import Vault
+from control_plane.supervision import steps
+from reducer.events import CallEnded, Event, LogGap, Tick, Unrecognised
+from reducer.fold.floor import next_tick
+from reducer.state import CallState
+
+logger = logging.getLogger(__name__)
+
+_MOST_GAPS = 10_000
+_LATEST_TICK_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """The input is stored. `deliveries` are the whispers now on their way; `state` is None once erased."""
+
+    state: CallState | None = None
+    deliveries: Sequence[asyncio.Task[None]] = ()
+
+    async def delivered(self, patience: float) -> None:
+        if self.deliveries and patience > 0:
+            await asyncio.wait(self.deliveries, timeout=patience)
+
+
+class Supervisor:
+    def __init__(self, log: CallLog, courier: Courier, agents: AgentStore, vault: Vault) -> None:
+        self._log = log
+        self._courier = courier
+        self._agents = agents
+        self._vault = vault
+        self._gaps: set[CallRef] = set()
+
+    async def receive(
+        self, agent: Agent, call: CallRef, message: Message, *, input_key: str | None = None
+    ) -> Receipt:
+        """Store one message. `input_key` is the sender's own id for it, where it gives one."""
+        parsed: list[Event] = []
+
+        def build(change: Change) -> None:
+            parsed.clear()
+            if input_key is not None and not change.is_new_input(input_key):
+                return
+            parsed.extend(agent.adapter.parse(message, change.state))
+            steps.check_limits(change, parsed)
+            news = self._take_in(change, agent, parsed)
+            if news or not parsed:
+                steps.keep_raw(change, message, self._vault)
+
+        receipt = await self._lossy(agent, call, build)
+        await self._count_unrecognised(agent, parsed)
+        return receipt
+
+    async def receive_unattached(self, agent: Agent, message: Message) -> None:
+        """A message that names no call. It is accepted only if it says nothing about one."""
+        parsed = agent.adapter.parse(message, CallState())
+        if not all(isinstance(event, Unrecognised) for event in parsed):
+            raise Malformed("the message has no call id")
+        await self._count_unrecognised(agent, parsed)
+
+    async def record(self, agent: Agent, call: CallRef, events: Sequence[Event]) -> Receipt:
+        """Store events that came by no adapter."""
+
+        def build(change: Change) -> None:
+            steps.check_limits(change, events)
+            self._take_in(change, agent, events)
+
+        return await self._lossy(agent, call, build)
+
+    async def end(self, agent: Agent, call: CallRef, reason: str) -> None:
+        def build(change: Change) -> None:
+            if change.state.seq:
+                self._take_in(change, agent, [CallEnded(reason=reason)])
+
+        await self.apply(agent, call, build)
+
+    async def tick(self, agent: Agent, call: CallRef, last_seq: int) -> None:
+        def build(change: Change) -> None:
+            due = next_tick(change.state)
+            if due is None or due > change.now:
+                return
+            change.add(Tick())
+            # After an outage, the silence was ours and the missing evidence may have been sent.
+            if change.now - due < _LATEST_TICK_SECONDS:
+                steps.respond(change, agent, change.events[-1:])
+
+        await self.apply(agent, call, build, at_least=last_seq)
+
+    async def apply(
+        self, agent: Agent, call: CallRef, build: Callable[[Change], object], *, at_least: int = 0
+    ) -> Receipt:
+        """Commit a change and send the whispers that are waiting after it."""
+        had_gap = call in self._gaps
+
+        def build_after_gap(change: Change) -> None:
+            if had_gap:
+                steps.configure(change, agent)
+                change.add(LogGap())
+            build(change)
+
+        try:
+            change = await self._log.append(call, build_after_gap, at_least=at_least)
+        except Erased:
+            self._gaps.discard(call)
+            return Receipt()
+        if had_gap:
+            self._gaps.discard(call)
+        return Receipt(change.state, self._courier.dispatch(agent, call, change.state))
+
+    def note_gap(self, call: CallRef) -> None:
+        """Some input of this call is lost. The log is told as soon as it can be."""
+        if len(self._gaps) < _MOST_GAPS:
+            self._gaps.add(call)
+
+    def calls_with_gaps(self) -> list[CallRef]:
+        return list(self._gaps)
+
+    async def _lossy(self, agent: Agent, call: CallRef, build: Callable[[Change], None]) -> Receipt:
+        try:
+            return await self.apply(agent, call, build)
+        except (Malformed, TooLarge):
+            raise
+        except BaseException:
+            self.note_gap(call)
+            raise
+
+    def _take_in(self, change: Change, agent: Agent, events: Sequence[Event]) -> list[Event]:
+        steps.configure(change, agent)
+        news = steps.take_in(change, events, self._vault)
+        steps.respond(change, agent, news)
+        return news
+
+    async def _count_unrecognised(self, agent: Agent, events: Sequence[Event]) -> None:
+        names = [steps.countable_name(event) for event in events if isinstance(event, Unrecognised)]
+        with suppress(Unavailable):
+            for name in names[:10]:
+                await self._agents.count_unrecognised(agent.id, name)

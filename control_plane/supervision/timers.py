@@ -1,0 +1,36 @@
+"""The timers that Σ asks for. They are columns, so any node can fire any call's."""
+
+import asyncio
+import time
+
+from control_plane.agents.directory import Directory
+from control_plane.log.ref import CallRef
+from control_plane.storage.database import Database
+from control_plane.supervision.supervisor import Supervisor
+
+POLL_SECONDS = 0.2
+_BATCH = 200
+
+
+class Timers:
+    def __init__(self, database: Database, directory: Directory, supervisor: Supervisor) -> None:
+        self._database = database
+        self._directory = directory
+        self._supervisor = supervisor
+
+    async def fire_due(self) -> None:
+        rows = await self._database.run(
+            "SELECT id, account_id, agent_id, provider_call_id, last_seq FROM calls"
+            " WHERE status = 'live' AND wake_at <= to_timestamp(%(now)s)"
+            " ORDER BY wake_at DESC LIMIT %(batch)s",
+            {"now": time.time(), "batch": _BATCH},
+        )
+        await asyncio.gather(*(self._tick(CallRef(*call), last_seq) for *call, last_seq in rows))
+
+    async def record_gaps(self) -> None:
+        """Another node may get the call's next message, and must know that one was lost."""
+        for call in self._supervisor.calls_with_gaps():
+            await self._supervisor.apply(await self._directory.get(call.agent_id), call, lambda change: None)
+
+    async def _tick(self, call: CallRef, last_seq: int) -> None:
+        await self._supervisor.tick(await self._directory.get(call.agent_id), call, last_seq)

@@ -1,0 +1,41 @@
+"""The HTTP application."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+
+from control_plane.agents import routes as agents
+from control_plane.calls import routes as calls
+from control_plane.imports import routes as imports
+from control_plane.ingest import stream, webhook
+from control_plane.node import Node
+from control_plane.web import problems
+from control_plane.web.dependencies import NodeDep
+
+health = APIRouter(tags=["health"])
+
+
+@health.get("/healthz")
+async def alive() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@health.get("/readyz")
+async def ready(node: NodeDep) -> dict[str, str]:
+    """200 once events can be stored."""
+    [(read_only,)] = await node.database.run("SHOW transaction_read_only")
+    if read_only == "on":
+        raise problems.Problem(503, "the database is read-only")
+    return {"status": "ready"}
+
+
+def create_app(node: Node) -> FastAPI:
+    # The interactive pages would load scripts from a CDN. /openapi.json is served.
+    app = FastAPI(title="Sidecar Oracle", version=version("sidecar-oracle"), docs_url=None, redoc_url=None)
+    app.state.node = node
+    problems.install(app)
+    # First, and with no dependency injection: this is the path of every event.
+    app.add_route(webhook.PATH, webhook.receive_webhook, methods=["POST"])
+    for router in (stream.router, health, agents.router, calls.router, imports.router):
+        app.include_router(router)
+    return app

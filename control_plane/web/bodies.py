@@ -1,0 +1,60 @@
+"""Reading request bodies within a limit, and writing JSON replies."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Any
+
+import msgspec
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+
+from adapters.payload import decode_json
+from control_plane.limits import BODY_SECONDS, MAX_API_BYTES, TooLarge
+from control_plane.web.problems import Problem
+
+
+async def chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+    too_large = f"the body is larger than the limit of {limit // 2**20} MiB"
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > limit:
+        raise TooLarge(too_large)
+    size = 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size > limit:
+            raise TooLarge(too_large)
+        yield chunk
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            return b"".join([chunk async for chunk in chunks(request, limit)])
+    except TimeoutError:
+        raise Problem(408, f"the body did not arrive within {BODY_SECONDS} seconds") from None
+
+
+def json_reply(content: Any, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(content), status, media_type="application/json")
+
+
+class JsonRoute(APIRoute):
+    """A route whose body is limited in size, and read as storable JSON whatever its content type says."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        if self.body_field is None:
+            return handle
+
+        async def handle_within_limit(request: Request) -> Response:
+            body = await read_body(request, MAX_API_BYTES)
+            cleaned = msgspec.json.encode(decode_json(body)) if body else b""
+
+            async def receive() -> dict[str, Any]:
+                return {"type": "http.request", "body": cleaned}
+
+            headers = [header for header in request.scope["headers"] if header[0] != b"content-type"]
+            request.scope["headers"] = [*headers, (b"content-type", b"application/json")]
+            return await handle(Request(request.scope, receive))
+
+        return handle_within_limit

@@ -1,0 +1,104 @@
+"""What routes ask for: the node, the caller's account, and a place in a list."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Generic, TypeVar
+from uuid import UUID
+
+from fastapi import Depends, Query
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel
+from starlette.requests import HTTPConnection
+
+from control_plane.agents.agent import Agent, TokenUse
+from control_plane.node import Node
+from control_plane.paging import Position
+from control_plane.web.problems import Problem
+
+Item = TypeVar("Item")
+Source = TypeVar("Source")
+
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
+
+
+def node_of(connection: HTTPConnection) -> Node:
+    node: Node = connection.app.state.node
+    return node
+
+
+async def _node(connection: HTTPConnection) -> Node:
+    return node_of(connection)
+
+
+NodeDep = Annotated[Node, Depends(_node)]
+
+
+async def _account(
+    node: NodeDep,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+) -> UUID:
+    if bearer is None:
+        raise Problem(401, "send an API key as Authorization: Bearer <key>", _CHALLENGE)
+    account_id = await node.keys.account_of(bearer.credentials)
+    if account_id is None:
+        raise Problem(401, "the API key is unknown or revoked", _CHALLENGE)
+    return account_id
+
+
+AccountId = Annotated[UUID, Depends(_account)]
+
+
+async def _own_agent(node: NodeDep, account_id: AccountId, agent_id: UUID) -> Agent:
+    return found(await node.agents.get(account_id, agent_id), "agent")
+
+
+OwnAgent = Annotated[Agent, Depends(_own_agent)]
+
+
+def found(item: Item | None, noun: str) -> Item:
+    """Another account's thing and one that does not exist get the same answer."""
+    if item is None:
+        raise Problem(404, f"there is no such {noun}")
+    return item
+
+
+async def admitted_agent(connection: HTTPConnection, use: TokenUse) -> Agent:
+    """The agent whose `{agent_id}/{token}` is in the path."""
+    try:
+        agent_id = UUID(connection.path_params["agent_id"])
+    except ValueError:
+        agent = None
+    else:
+        agent = await node_of(connection).directory.admit(agent_id, use, connection.path_params["token"])
+    if agent is None:
+        raise Problem(401, f"this is not an agent's {use} URL, or its token has been rotated")
+    return agent
+
+
+class Page(BaseModel, Generic[Item]):
+    data: list[Item]
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class Paging:
+    after: Position | None
+    limit: int
+
+    def page(
+        self, fetched: Sequence[Source], place: Callable[[Source], Position], view: Callable[[Source], Item]
+    ) -> Page[Item]:
+        """`fetched` holds one more than `limit` where there is a next page."""
+        shown = fetched[: self.limit]
+        cursor = place(shown[-1]).cursor() if len(fetched) > self.limit else None
+        return Page(data=[view(item) for item in shown], next_cursor=cursor)
+
+
+async def _paging(cursor: str | None = None, limit: Annotated[int, Query(ge=1, le=1000)] = 100) -> Paging:
+    try:
+        return Paging(Position.from_cursor(cursor) if cursor else None, limit)
+    except ValueError:
+        raise Problem(422, "cursor: this is not a next_cursor from this list") from None
+
+
+PagingDep = Annotated[Paging, Depends(_paging)]

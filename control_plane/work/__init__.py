@@ -1,0 +1,1 @@
+"""Work done off the call's path, by Celery workers."""

@@ -1,0 +1,32 @@
+"""The kinds of work, and how one row of it is run. A job may run twice, and must do no harm if it does."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import NamedTuple
+from uuid import UUID
+
+from control_plane.log.call_log import Erased
+from control_plane.node import Node
+from control_plane.supervision import steps
+from control_plane.work.leases import Lease, Leases
+
+
+class Job(NamedTuple):
+    run: Callable[[Node, Lease], Awaitable[None]]
+    lease_seconds: float
+
+
+async def _grade(node: Node, lease: Lease) -> None:
+    await node.log.append(lease.call, steps.report, at_least=lease.wanted_seq)
+
+
+JOBS = {steps.GRADE: Job(_grade, lease_seconds=10)}
+
+
+async def run_job(node: Node, kind: str, call_id: UUID) -> None:
+    leases, job = Leases(node.database), JOBS[kind]
+    while lease := await leases.take(call_id, kind, job.lease_seconds):
+        with suppress(Erased):
+            await job.run(node, lease)
+        if await leases.finish(lease):
+            return

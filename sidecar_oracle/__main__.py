@@ -1,0 +1,3 @@
+from sidecar_oracle.cli import main
+
+main()

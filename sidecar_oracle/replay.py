@@ -1,0 +1,45 @@
+"""Folding a stored call again."""
+
+from rich.console import Console
+from rich.text import Text
+
+from control_plane.calls.store import find_in_any_account
+from control_plane.calls.views import call_detail
+from control_plane.log.reader import read_log
+from control_plane.node import Node
+from grading.score import grade
+from reducer.codec import UnreadableEvent
+from reducer.fold import fold_all
+from sidecar_oracle.audit.plain import one_line
+from sidecar_oracle.call_view import show_call
+from sidecar_oracle.private.errors import StartupError
+
+
+async def replay_call(node: Node, call_id: str, *, as_json: bool) -> None:
+    rows = await find_in_any_account(node.database, call_id)
+    if not rows:
+        raise StartupError(f"There is no call {call_id!r}.")
+    if len(rows) > 1:
+        ids = ", ".join(str(row.id) for row in rows)
+        raise StartupError(f"Several agents have a call {call_id!r}. Name one of these: {ids}.")
+    [row] = rows
+    if row.status == "erased":
+        raise StartupError(f"The call {call_id} was erased on {row.updated_at:%Y-%m-%d}.")
+    try:
+        state = fold_all(await read_log(node.database, row.id))
+    except UnreadableEvent as error:
+        raise StartupError(f"Cannot replay the call: {error}.") from None
+    if as_json:
+        print(call_detail(row, state).model_dump_json())
+        return
+    console = Console(highlight=False)
+    console.print(Text(f"Call {row.id} ({one_line(row.provider_call_id)}), {state.seq} events\n", "bold"))
+    report = grade(state)
+    show_call(console, state, report)
+    if (stored := state.report) is not None and (stored.score, stored.findings) != (
+        report.score,
+        report.findings,
+    ):
+        console.print(
+            f"\nThe stored report differs: score {stored.score:.2f}, fold version {stored.fold_version}."
+        )

@@ -1,0 +1,152 @@
+"""The long-running processes: an API node, a worker, and both together."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+import uvicorn
+import uvloop
+
+from control_plane.limits import MAX_WEBHOOK_BYTES
+from control_plane.node import Node
+from inference import language
+from sidecar_oracle.deployment import Deployment, joined, owned
+from sidecar_oracle.logs import configure_logging
+from sidecar_oracle.private.errors import StartupError
+from sidecar_oracle.private.tether import Tethered
+
+logger = logging.getLogger(__name__)
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+_DRAIN_SECONDS = 10
+_IDLE_CONNECTION_SECONDS = 75  # Longer than a load balancer's usual minute, so that it closes first.
+
+
+def serve_everything(host: str, port: int, data_dir: Path | None) -> None:
+    deployment = Deployment.from_environment(data_dir)
+    with listening(host, port) as listener, everything(deployment) as deployment:
+        uvloop.run(_serve_until_stopped(deployment, listener))
+
+
+def serve_api(host: str, port: int, data_dir: Path | None) -> None:
+    deployment = joined(data_dir)
+    _begin(deployment)
+    with listening(host, port) as listener:
+        deployment.prepare_database(may_upgrade=False)
+        if deployment.settings.redis_url is None:
+            logger.warning(
+                "SIDECAR_REDIS_URL is not set, so workers will find ended calls a few seconds late"
+            )
+        uvloop.run(_serve_until_stopped(deployment, listener))
+
+
+def serve_worker(data_dir: Path | None) -> int:
+    from control_plane.work.worker import run_worker
+
+    deployment = joined(data_dir)
+    _begin(deployment)
+    deployment.prepare_database(may_upgrade=False)
+    if deployment.settings.redis_url is None:
+        raise StartupError("There is no broker: set SIDECAR_REDIS_URL, or run `sidecar serve`.")
+    return run_worker(deployment.settings.redis_url.get_secret_value(), deployment.node())
+
+
+@contextmanager
+def everything(deployment: Deployment) -> Iterator[Deployment]:
+    """All that an API node needs beside it: the servers and a worker."""
+    _begin(deployment)
+    with owned(deployment) as deployment:
+        # -P keeps a folder's own `adapters/` from standing in for ours.
+        command = [sys.executable, "-P", "-m", "sidecar_oracle", "worker"]
+        with Tethered(command, name="the worker", env=deployment.environment(), restart=True):
+            yield deployment
+
+
+@contextmanager
+def listening(host: str, port: int) -> Iterator[socket.socket]:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno).lower() if error.errno and error.errno > 0 else "unknown host"
+        raise StartupError(
+            f"Cannot listen on {host}:{port}: {cause}. Pass another --port or --host."
+        ) from None
+    with listener:
+        yield listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Ours to handle: uvicorn would raise them again, ahead of the private servers' clean stop."""
+        yield
+
+
+@asynccontextmanager
+async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIterator[Node]:
+    """Serve for as long as the block lasts, then finish the requests in hand."""
+    from control_plane.web.app import create_app
+
+    deployment = deployment.with_settings(public_url=deployment.settings.public_url or address_of(listener))
+    async with deployment.node() as node:
+        configured = node.settings.api_key
+        if made := await node.keys.ensure_first(configured.get_secret_value() if configured else None):
+            print(f"Your first API key, shown only this once: {made}", flush=True)
+        language.load()
+        node.watch_live_calls()
+        config = uvicorn.Config(
+            create_app(node),
+            log_config=None,
+            access_log=False,  # Paths hold tokens.
+            lifespan="off",
+            proxy_headers=False,
+            server_header=False,
+            ws_max_size=MAX_WEBHOOK_BYTES,
+            timeout_keep_alive=_IDLE_CONNECTION_SECONDS,
+            timeout_graceful_shutdown=_DRAIN_SECONDS,
+        )
+        server = _Server(config)
+        serving = asyncio.create_task(server.serve([listener]))
+        # What is loaded by now lasts. Leaving it out of collections keeps their pauses short.
+        gc.freeze()
+        try:
+            yield node
+        finally:
+            server.should_exit = True
+            await serving
+
+
+async def until_stopped() -> None:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    try:
+        await stop.wait()
+    finally:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+
+
+async def _serve_until_stopped(deployment: Deployment, listener: socket.socket) -> None:
+    async with api_node(deployment, listener):
+        print(f"Sidecar Oracle is listening on {address_of(listener)}", flush=True)
+        await until_stopped()
+
+
+def _begin(deployment: Deployment) -> None:
+    configure_logging(deployment.settings.log_level)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
