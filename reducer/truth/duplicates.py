@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 from reducer.findings import Finding
 from reducer.records import Called, Moment, Returned, ToolRun, Turn
 from reducer.truth.evidence import decode
+from reducer.truth.evidence.prose import UNDOING_ACTIONS
 from reducer.truth.tool_names import without_accents
 
 _WRITES_REMEMBERED = 16
@@ -15,7 +15,6 @@ _DEEPEST = 8
 _MOST_ITEMS = 200
 # These differ on every call of a tool without changing what it does.
 _INCIDENTAL = frozenset({"requestid", "traceid", "toolcallid", "nonce", "correlationid", "executionmessage"})
-_UNDOING = ("cancel", "remove", "refund", "stop")
 # Repeating one of these is how a caller gets two coffees, or the next song.
 _CUMULATIVE = frozenset(
     {"item", "items", "cart", "basket", "next", "skip", "increase", "decrease", "toggle", "resend", "play"}
@@ -80,9 +79,9 @@ def _original(run: ToolRun, earlier_runs: Sequence[ToolRun]) -> ToolRun | None:
 
 def _may_undo(between: ToolRun, run: ToolRun) -> bool:
     """Setting A, then B, then A again is no duplicate, and neither is booking again after cancelling."""
-    if run.profile.action in (*_UNDOING, "change", "start", "other") or "set" in run.profile.words:
+    if run.profile.action in (*UNDOING_ACTIONS, "change", "start", "other") or "set" in run.profile.words:
         return between.profile.action != "send"
-    return between.profile.action in (*_UNDOING, "change")
+    return between.profile.action in (*UNDOING_ACTIONS, "change")
 
 
 def _canonical(value: Any, depth: int = 0) -> Any:
@@ -98,7 +97,7 @@ def _canonical(value: Any, depth: int = 0) -> Any:
             if key not in _INCIDENTAL and each not in (None, "")
         }
     if isinstance(value, list):
-        return [_canonical(each, depth + 1) for each in islice(value, _MOST_ITEMS)]
+        return [_canonical(each, depth + 1) for each in value]
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return " ".join(str(value).casefold().split())

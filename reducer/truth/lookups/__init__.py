@@ -9,8 +9,6 @@ from reducer.truth.lookups.prices import wrong_price
 from reducer.truth.lookups.scene import scene_at
 from reducer.truth.lookups.slots import wrong_availability
 
-READ_BACK_KINDS = ("invented_entry", "unfounded_no_record", "wrong_price", "wrong_availability")
-
 
 def check_read_back(moments: Sequence[Moment], index: int) -> list[Finding]:
     """Plain contradictions in the agent's turn at `index`. Cheap enough to call for every agent turn."""
