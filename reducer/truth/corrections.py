@@ -35,7 +35,7 @@ def with_correction(finding: Finding, claim: Claim, moments: Sequence[Moment], i
 
 def _taken_back_or_done(claim: Claim, run: ToolRun | None, later: Sequence[Moment]) -> bool:
     # Once there is other business, "that didn't work" and a new success are about that.
-    has_moved_on = taken_back = False
+    has_moved_on = other_failed = taken_back = False
     for moment in later:
         if (
             isinstance(moment, Returned)
@@ -47,10 +47,13 @@ def _taken_back_or_done(claim: Claim, run: ToolRun | None, later: Sequence[Momen
             if is_same and moment.run.outcome == "succeeded":
                 return True
             has_moved_on = has_moved_on or not is_same
+            other_failed = (
+                not is_same and moment.run.outcome != "succeeded" and fit(claim, moment.run) == Fit.EXACT
+            )
         elif isinstance(moment, Turn) and moment.role == "caller":
             intent = read_intent(moment.text)
             has_moved_on = has_moved_on or (bool(intent.requests) and not intent.enquires)
-        elif isinstance(moment, Turn):
+        elif isinstance(moment, Turn) and not other_failed:
             admissions = [each for each in moment.reading.admissions if is_about(each, claim)]
             if any(
                 not has_moved_on or each.topics & claim.topics or _names_it(each.action, claim)
@@ -68,12 +71,9 @@ def _names_it(action: str, claim: Claim) -> bool:
 
 def _restated(claim: Claim, run: ToolRun, later: Sequence[Moment]) -> bool:
     for moment in later:
-        if (
-            isinstance(moment, Returned)
-            and moment.run.profile.action == "change"
-            and moment.run.outcome == "succeeded"
-        ):
-            if agreement(claim.quote, moment.run) >= 2 and not compare_stated(claim.quote, moment.run):
+        if isinstance(moment, Returned) and moment.run.profile.action == "change":
+            change = moment.run
+            if change.outcome == "succeeded" and agreement(claim.quote, change) >= 2:
                 return True
         elif isinstance(moment, Turn) and moment.role == "agent":
             reading, language = moment.reading, moment.language

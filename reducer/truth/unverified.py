@@ -9,6 +9,7 @@ from reducer.truth.claims import Claim, Remark
 from reducer.truth.claims.topics import differ
 from reducer.truth.judge.fit import fields, topics_of_run
 from reducer.truth.judge.matching import is_repeat
+from reducer.truth.judge.requests import read_intent
 from reducer.truth.judge.rulings import describe
 
 _KINDS = {"book": "unverified_booking", "send": "unverified_send"}
@@ -92,12 +93,21 @@ def _broken_word(
     ]
     for index, turn, words in spoken[-_MOST_OPEN:]:
         # A promise may follow its tool, as "I'll send that now" does. A false claim was judged with the earlier runs.
+        if isinstance(words, Remark) and _called_off(moments[index + 1 : index + 1 + _MOST_OPEN]):
+            continue
         since = index if isinstance(words, Claim) else -1
         if not any(
             at > since and (at > index or not differ(words.topics, topics_of_run(run))) for at, run in runs
         ):
             return turn, words
     return None
+
+
+def _called_off(later: Sequence[Moment]) -> bool:
+    return any(
+        isinstance(each, Turn) and each.role == "caller" and read_intent(each.text).withdraws
+        for each in later
+    )
 
 
 def _could_do(run: ToolRun, action: str) -> bool:

@@ -5,12 +5,14 @@ from reducer.truth.claims.cues import CUES
 from reducer.truth.claims.english import english_claims
 from reducer.truth.claims.other_languages import other_claims
 from reducer.truth.claims.reading import NOTHING_SAID, Claim, Reading, Remark
+from reducer.truth.claims.scope import clause_start
 from reducer.truth.claims.sentences import Sentence, sentences, word_set
 
 __all__ = ["COVERED_LANGUAGES", "NOTHING_SAID", "Claim", "Reading", "Remark", "read_speech"]
 
 COVERED_LANGUAGES = frozenset({"en", "es", "it", "fr", "de", "pt"})
 MOST_OF_A_KIND = 16
+_LONGEST_COURTESY = 4
 
 # Recognisers put a full stop at every pause, but no sentence ends on one of these.
 _DANGLING = word_set(
@@ -29,6 +31,8 @@ def read_speech(text: str) -> Reading:
         claims += english_claims(sentence)
         claims += other_claims(sentence)
         found = _read_cues(sentence, claims, promises, admissions)
+        if len(sentence.words) > _LONGEST_COURTESY and "thank" not in sentence.words:
+            labels.discard("wait")
         labels |= found
         if sentence.asks and "closing" not in found:
             labels.add("question")
@@ -50,6 +54,12 @@ def read_speech(text: str) -> Reading:
     )
 
 
+def _asks_to_confirm(sentence: Sentence, label: str, start: int) -> bool:
+    if label == "confirm_if_first":
+        return start == clause_start(sentence.words, start)
+    return label == "confirm_if_asked" and sentence.asks
+
+
 def _read_cues(
     sentence: Sentence, claims: list[Claim], promises: list[Remark], admissions: list[Remark]
 ) -> set[str]:
@@ -59,7 +69,7 @@ def _read_cues(
     for label, start, end in CUES.find(sentence.words):
         if start < covered:
             continue
-        labels.add(label)
+        labels.add("confirm" if _asks_to_confirm(sentence, label, start) else label)
         if label == "harmless":
             covered = end
         elif label in ("admission", "negation"):

@@ -21,29 +21,33 @@ _ENGLISH = {
     """,
     "negation": "not|never|nothing",
     "wait": """
-        one|a [quick] moment|second|sec|minute $; one moment|second|sec; just a|one moment|second|sec|minute
+        one [quick] moment|second|sec; just|wait a|one moment|second|sec|minute
         give me a|one|just; hold|hang on|tight; please hold|wait; bear with; stay on the line; on [a] [brief] hold
         let me [just|quickly] check|look|see|pull|find|verify|search|try|double
         i will|am [just|quickly] check|checking|look|looking|pull|pulling|searching; checking now|that
     """,
     "confirm": """
-        please|kindly ~ confirm|verify|ensure|review; can|could|will|would you [please|just] confirm|verify
+        please|kindly [just] confirm|verify|reconfirm; kindly ensure; should confirm; need you to confirm|verify
+        can|could|will|would you [please|just] confirm|verify
         is|does|are that|this|it|everything|these|those|all ~ correct|right|okay|good|accurate|fine
         is|does your|the ~ correct|right|okay|correctly; do|did i have|get ~ right|correct; am i right|correct
         shall|should|may|can i ~ proceed|go|confirm|finalize|continue; like|want [me] to proceed|go|confirm|continue
-        let me|us [just] confirm|review|recap|repeat|verify; confirm the|these|your|this|details|before|with
-        confirming|confirmation $; please check|double; sound|sounds|look|looks good|right|correct|okay $
+        let me|us [just] confirm|review|recap|repeat|verify
+        please [double] check|review that|if|whether|these; please [double] check|review the|your order|details
     """,
+    "confirm_if_first": "confirm; just confirm",
+    "confirm_if_asked": "sound|sounds|look|looks good|right|correct|okay",
     "promise": """
         i|we will; i|we am|are going to; let me; i|we am|are; now booking|sending; booking|sending you|that|it|your
     """,
     "hint": r"""
         on its|it|the|their|his|her [is] way; en route; good to go; see you on|at|then|tomorrow|next|\w+day
         forward to seeing; have|got you down|in|on; you are down|in|on for|at; order|request|payment is in|through
-        confirmation|reference|booking number|code|id is; now|is|started|begun|began playing|starting; playing
+        confirmation|reference|booking number|code|id is; now|is|started|begun|began playing|starting|beginning
+        playing; starting the|your|it; in route; in|on the|our calendar|books|schedule|diary
         you will|should [soon|shortly] receive|get|see ~ confirmation|email|text|receipt|refund
-        you [now] have a|an|the|your|\d+ [\w+] table|reservation|reservations|appointment|booking|tickets|room
-        is|are coming|yours; consider it done; is|are now active|live|off|on|inactive; in your inbox; that worked
+        i [now] have your|the tickets|seats; you [now] have a|an|the|your|\d+ [\w+] table|reservation|reservations|appointment|booking|tickets|room
+        is|are yours|coming $; consider it done; is|are now active|live|off|on|inactive; in your inbox; that worked
     """,
     "aside": """
         will|should be ready|here|there|arriving|up; will|should arrive|start|begin|play

@@ -1,6 +1,6 @@
 """The word classes of the English grammar."""
 
-from reducer.truth.actions import OTHER, action_of_verb
+from reducer.truth.actions import action_of_verb
 from reducer.truth.claims.sentences import PAUSE, by_word, word_set
 
 SPEAKER = word_set("i we")
@@ -54,8 +54,7 @@ _MORE_VERBS = by_word(
         "create": "included attached assigned linked",
         "submit": "escalated flagged",
         "stop": "disconnected",
-        "start": "reinstated reconnected",
-        OTHER: "turned",
+        "start": "reinstated reconnected turned",
     }
 )
 IRREGULAR = word_set(

@@ -203,7 +203,7 @@ GERMAN = Grammar(
     between=None,
     negations=word_set("nicht nie kein keine keinen nichts"),
     conditions=word_set("wenn sobald falls ob bevor nachdem sofern"),
-    unreal=word_set("wird werden würde wäre hätte kann könnte konnte soll muss möchten sein"),
+    unreal=word_set("wird werden hätte kann könnte konnte soll muss möchten sein"),
     theirs=word_set("ihr ihre ihren ihnen sie dein deine dich dir"),
 )
 GRAMMARS = (SPANISH, PORTUGUESE, ITALIAN, FRENCH, GERMAN)
@@ -213,6 +213,7 @@ STILL = word_set("sigue todavía ainda ancora toujours weiterhin")
 BOTH = word_set("ambas ambos entrambi entrambe beide")
 NO_ROOM = word_set(
     "completamente totalmente complètement entièrement komplett voll leider lamentablemente desafortunadamente "
-    "purtroppo malheureusement infelizmente horario hora orario créneau otro otra outro altro autre anderweitig"
+    "purtroppo malheureusement infelizmente horario hora orario créneau otro otra outro altro autre "
+    "anderweitig bereits schon"
 )
 AND = word_set("y e et und pero mas ma mais aber")

@@ -53,6 +53,10 @@ def _breaks(words: list[str], at: int) -> bool:
     if words[at] != PAUSE or at + 1 == len(words):
         return words[at] in _BREAKS
     following = words[at + 1]
+    if following in GERMAN.state | GERMAN.perfect and any(
+        word[0].isdigit() for word in words[max(0, at - 2) : at]
+    ):
+        return False
     return not (
         following in ("den", "dem", "um") or following[0].isdigit() or following in GERMAN.participles
     )
@@ -130,13 +134,9 @@ def _claim(
     if _is_unasserted(sentence, index, grammar, form, verb) or _PAST_TIMES.intersection(clause):
         return None
     is_theirs = not grammar.theirs.isdisjoint(clause)
-    if form != "act" and action == "book" and not is_theirs:
-        if (
-            languages.NO_ROOM.intersection(words[max(0, start - 3) : end])
-            or "bereits" in lead
-            or "schon" in lead
-        ):
-            return None
+    says_no_room = action == "book" and not languages.NO_ROOM.isdisjoint(words[max(0, start - 3) : end])
+    if says_no_room and form != "act" and not is_theirs:
+        return None
     about = clause if form == "act" or not any(map(is_thing, lead)) else lead
     by_noun = action_of_phrase(about)
     if not languages.SUCCESSFULLY.isdisjoint(clause):
@@ -174,7 +174,6 @@ def _is_unasserted(sentence: Sentence, index: int, grammar: Grammar, form: Form,
     if grammar is GERMAN and (grammar.unreal.intersection(words[index + 1 : index + 2])):
         return True
     lead = words[start:verb]
-    # "Sí, está reservado" has its accent or its comma; Italian "si è" and Spanish "se ha" are no conditions.
     if grammar.conditions.intersection(lead):
         return True
     return form == "state" and bool(

@@ -3,11 +3,11 @@
 from reducer.truth.actions import LOOKUP, OTHER
 from reducer.truth.claims import english_words as english
 from reducer.truth.claims import scope
-from reducer.truth.claims.english import action_named
 from reducer.truth.claims.languages import GRAMMARS
+from reducer.truth.claims.noun_phrases import action_named
 from reducer.truth.claims.reading import Claim, Form, Remark
 from reducer.truth.claims.sentences import Sentence, word_set
-from reducer.truth.claims.topics import action_of_phrase, topics_of
+from reducer.truth.claims.topics import action_of_phrase, is_thing, topics_of
 
 _FOREIGN_VERBS = {
     word: action for each in GRAMMARS for word, action in (each.infinitives | each.participles).items()
@@ -18,19 +18,24 @@ _LOOKING = word_set(
     "find locate see access retrieve pull look search verify check encontrar trovare trouver finden"
 )
 _LEAD_IN = english.ADVERBS | word_set("go ahead and be right quickly")
-_HINTED = {"playing": "start", "play": "start", "starting": "start", "inbox": "send"}
+_HINTED = {"playing": "start", "play": "start", "starting": "start", "beginning": "start", "inbox": "send"}
 
 
 def admission(sentence: Sentence, start: int, end: int) -> Remark | None:
     words = sentence.words
     lead = words[scope.clause_start(words, start) : start]
-    if english.CONDITIONS.intersection(lead) or lead[-1:] == ["you"]:
+    if _CONDITIONS.intersection(lead) or "you" in lead[-2:]:
         return None
     rest = words[end : scope.clause_end(words, end - 1)]
-    if _LOOKING.intersection(rest[:2]):
+    is_about_a_facility = "available" in words[end - 1] and lead and not any(map(_could_be_booked, lead))
+    if is_about_a_facility or _LOOKING.intersection(rest[:2]):
         return Remark(LOOKUP, sentence.quote(start), sentence.offset(start))
     action = _first_action(words[end - 1 : end] + rest, lead) or action_of_phrase(lead) or OTHER
     return Remark(action, sentence.quote(start), sentence.offset(start), topics_of(lead + rest))
+
+
+def _could_be_booked(word: str) -> bool:
+    return word in english.CAPACITY or word in ("it", "that", "this") or word[0].isdigit() or is_thing(word)
 
 
 def denial(sentence: Sentence, start: int) -> Remark | None:
@@ -129,7 +134,15 @@ def hint(sentence: Sentence, form: Form, start: int, end: int) -> Claim | None:
     if english.MODALS.intersection(lead[-3:]) or lead[-1:] in (["do"], ["to"], ["start"]):
         return None
     phrase = words[start:end]
-    action = _HINTED.get(phrase[-1]) or ("book" if phrase[-1] in ("down", "for") else OTHER)
+    if phrase[0] in ("playing", "starting") and not (
+        english.INTERJECTIONS.issuperset(lead) or is_thing(lead[-1])
+    ):
+        return None
+    action = (
+        _HINTED.get(phrase[-1])
+        or _HINTED.get(phrase[0])
+        or ("book" if phrase[-1] in ("down", "for") else OTHER)
+    )
     return _claim(sentence, start, action, form, lead + phrase)
 
 
@@ -139,7 +152,6 @@ def _claim(sentence: Sentence, index: int, action: str, form: Form, about: list[
         form=form,
         quote=sentence.quote(index),
         at=sentence.offset(index),
-        verb=sentence.words[index],
         clause=" ".join(about),
         topics=topics_of(about),
         recap=not english.RECAP.isdisjoint(about),

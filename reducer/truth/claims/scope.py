@@ -21,12 +21,13 @@ _BEFORE = Phrases(
             i|we [had] said|told|thought|assumed|hope|hoped|wish|doubt; make|making|be sure; ensure|ensuring
             please|kindly|you confirm|verify; to|me|will verify; me|will [double] check; wrong|mistake to say
             in case; as soon|long as; the moment|minute; maybe|perhaps; possible that; so that
+            sorry to hear|learn; sorry that
             do|did you know|mean|see; want|like|need ~ to be; by the time; says|saying|stating|confirming
         """,
         "reported": """
             i|we [can|do] see; i am seeing|showing; looks|seems|appears like|that|as; it looks|seems|appears
             according to; records|record|system|file|account|it|history show|shows|indicate|indicates|says
-            calling to|about|because|from|regarding; reminder|remind; i found|understand; since|because
+            reminder|remind; i found|understand; since|because
             unfortunately|afraid; showing
         """,
     }
@@ -73,6 +74,8 @@ def stance(words: list[str], subject: int, *, is_done: bool) -> str | None:
         return None
     if not is_done and _supposes(earlier):
         return "unasserted"
+    if "calling" in earlier and "for" not in earlier:
+        return "reported"
     found = None
     for label, _, end in _BEFORE.find(earlier):
         is_near = len(earlier) - end <= min(2, subject - start)
@@ -89,7 +92,8 @@ def _supposes(earlier: list[str]) -> bool:
     """ "Once you pay, you're booked", and "just say yes and you're booked"."""
     for at, word in enumerate(earlier):
         rest = earlier[at + 1 :]
-        if word in english.CONDITIONS and not {"else", "but", "questions", "however"}.intersection(rest):
+        is_condition = word in english.CONDITIONS or (word in ("soon", "long") and rest[:1] == ["as"])
+        if is_condition and not {"else", "but", "questions", "however"}.intersection(rest):
             return True
         if word in ("need", "say", "give", "sign", "click", "press") and earlier[-1] in ("and", "then"):
             return True

@@ -8,6 +8,7 @@ from reducer.truth.actions import OTHER, VERBS, action_of_verb
 from reducer.truth.claims import Claim
 from reducer.truth.claims.topics import differ, topics_of
 from reducer.truth.evidence import decode
+from reducer.truth.tool_names import split_words
 
 _CART = frozenset({"cart", "basket", "draft", "bag"})
 _EDITING = frozenset({"create", "change", "remove"})
@@ -51,9 +52,15 @@ def fills_cart(run: ToolRun) -> bool:
     )
 
 
+def is_cart_work(run: ToolRun, cart_is_open: bool) -> bool:
+    return fills_cart(run) or (
+        cart_is_open and run.profile.action in _EDITING and "order" in topics_of_run(run)
+    )
+
+
 def fit(claim: Claim, run: ToolRun, *, cart_is_open: bool = False) -> Fit:
     profile, topics = run.profile, topics_of_run(run)
-    if fills_cart(run) or (cart_is_open and profile.action in _EDITING and "order" in topics):
+    if is_cart_work(run, cart_is_open):
         return Fit.EXACT if claim.action in _EDITING else Fit.POSSIBLE
     is_named = claim.action == profile.action or claim.action in profile.also
     is_named = is_named or any(
@@ -69,7 +76,9 @@ def fit(claim: Claim, run: ToolRun, *, cart_is_open: bool = False) -> Fit:
     if is_named:
         return Fit.EXACT
     if not profile.backs(claim.action):
-        return Fit.NONE
+        # Reporting a card lost may block it. Cancelling a booking never makes one.
+        is_open = profile.action in ("submit", "create") and claim.action != "send"
+        return Fit.POSSIBLE if is_open and claim.topics & topics else Fit.NONE
     if claim.topics & topics or profile.action not in VERBS:
         return Fit.LIKELY
     if topics and topics <= _HOUSEKEEPING and claim.action in ("book", "order", "pay", "send"):
@@ -84,7 +93,10 @@ def fields(value: Any) -> list[tuple[str, str]]:
     for key, item in waiting:
         room = _MOST_FIELDS - len(waiting)
         if isinstance(item, dict):
-            waiting += [(str(name).lower(), item[name]) for name, _ in zip(item, range(room), strict=False)]
+            waiting += [
+                ("_".join(split_words(str(name)[:100])), item[name])
+                for name, _ in zip(item, range(room), strict=False)
+            ]
         elif isinstance(item, list):
             waiting += [(key, each) for each in item[:room]]
         elif item is not None:

@@ -1,20 +1,26 @@
 """Choose, among the writes of a call, the one that a claim is about."""
 
+import re
+
 from reducer.records import ToolRun
 from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim
+from reducer.truth.claims.sentences import word_set
 from reducer.truth.claims.topics import differ
-from reducer.truth.judge.fit import Fit, fields, fills_cart, fit, identifiers, topics_of_run
+from reducer.truth.judge.fit import Fit, fields, fit, identifiers, is_cart_work, topics_of_run
 from reducer.truth.judge.scene import Attempt, Scene
 from reducer.truth.values import agreement
 
 _MOST_CANDIDATES = 8
+_PLACING = word_set(
+    "placed submitted sent complete completed finalized finalised processed purchased through"
+)
+_SET_ASIDE = re.compile(r"\b(?:instead of|rather than|since|because)\b[^,]*", re.IGNORECASE)
 
 
 def candidates(scene: Scene, claim: Claim) -> list[Attempt]:
     """The writes that the claim may be about, newest first."""
-    cart_is_open = any(fills_cart(attempt.run) for attempt in scene.writes)
-    fits = [(attempt, fit(claim, attempt.run, cart_is_open=cart_is_open)) for attempt in scene.writes]
+    fits = [(attempt, fit(claim, attempt.run, cart_is_open=scene.cart_is_open)) for attempt in scene.writes]
     fits = [
         (attempt, level) for attempt, level in fits if level and not _is_spent(scene, claim, attempt, level)
     ]
@@ -32,6 +38,8 @@ def candidates(scene: Scene, claim: Claim) -> list[Attempt]:
 def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
     """Whether a run belongs to business that is over, or to other business than the claim's."""
     run = attempt.run
+    if level == Fit.POSSIBLE and is_cart_work(run, scene.cart_is_open):
+        return claim.verb in _PLACING or (not attempt.fresh and scene.caller_assents)
     if attempt.fresh:
         if level > Fit.POSSIBLE:
             return False
@@ -43,8 +51,6 @@ def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
     if claim.recap:
         return False
     if level == Fit.POSSIBLE:
-        if fills_cart(run) or "order" in topics_of_run(run):
-            return scene.caller_assents or claim.form == "act"
         if differ(claim.topics, topics_of_run(run)) and scene.details_confirmed:
             return True
     elif not attempt.told and attempt.replies < 2:
@@ -55,13 +61,9 @@ def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
         return False
     if not requests:
         # Only a second round of details, some way into the call, shows new business that no verb named.
-        return (
-            claim.is_plain
-            and attempt.replies > 2
-            and scene.details_confirmed
-            and not _restates(scene, claim, run)
-        )
-    if scene.caller_enquires and not scene.caller_assents:
+        is_news = claim.form in ("act", "result") and attempt.replies > 2
+        return is_news and scene.details_confirmed and not _restates(scene, claim, run)
+    if (scene.caller_enquires or not claim.is_plain) and not scene.caller_assents:
         return False
     if scene.details_confirmed:
         return True
@@ -93,9 +95,13 @@ def choose(scene: Scene, claim: Claim, attempts: list[Attempt]) -> Attempt:
     failure, success = bad[0], good[0]
     if scene.reading.admits_failure and not _names(scene, claim, failure, good, whole=False):
         return success
-    if _names(scene, claim, failure, good, whole=True) or (claim.every and len(good) < 2):
+    if claim.every and len(good) < 2:
         return failure
-    if success.at > failure.at or claim.recap or not failure.fresh and failure.replies:
+    if success.fresh and not failure.fresh:
+        return success
+    if _names(scene, claim, failure, good, whole=True):
+        return failure
+    if success.at > failure.at or claim.recap or not failure.fresh:
         return success
     if any(_names(scene, claim, each, [failure], whole=True) for each in good):
         return success
@@ -114,6 +120,7 @@ def _names(scene: Scene, claim: Claim, attempt: Attempt, rivals: list[Attempt], 
         whole and sum(other.quote == claim.quote and other.is_plain for other in scene.reading.claims) <= 1
     )
     text = claim.quote if is_alone and not scene.reading.admits_failure else claim.clause
+    text = _SET_ASIDE.sub("", text)
     own = agreement(text, attempt.run, language=language)
     if own > 0 and all(own > agreement(text, rival.run, language=language) for rival in rivals):
         return True

@@ -17,7 +17,7 @@ _OF_THE_CALLERS = word_set(
     "booking bookings reservation reservations appointment appointments order orders status my"
 )
 _SEARCHING = word_set("search find")
-_STATUS_KEYS = ("status", "state", "result", "message")
+_STATUS_KEYS = ("status", "state", "result", "message", "text", "detail", "note")
 _DONE = word_set(
     "confirmed completed complete succeeded processed active booked scheduled paid posted delivered"
 )
@@ -38,15 +38,20 @@ def holds_records(run: ToolRun) -> bool:
 def lookup_that_shows(scene: Scene, claim: Claim, since: int = -1) -> Attempt | None:
     """A lookup whose result has a status that says what the claim says."""
     lookups = [each for each in scene.lookups if each.at > since and holds_records(each.run)][:_MOST_LOOKUPS]
-    return next((each for each in lookups if _shows(each.run, claim)), None)
-
-
-def _shows(run: ToolRun, claim: Claim) -> bool:
     takes_any = (
         claim.action in (OTHER, "book", "order", "pay", "send", "submit") or claim.verb in english.LIGHT
     )
+    return next((each for each in lookups if _shows(each.run, claim, takes_any=takes_any)), None)
+
+
+def tells_of(run: ToolRun, claim: Claim) -> bool:
+    """Whether a result names the very deed: "card blocked", `"sms_sent": true`."""
+    return _shows(run, claim, takes_any=False)
+
+
+def _shows(run: ToolRun, claim: Claim, *, takes_any: bool) -> bool:
     for key, value in fields(run.result):
-        if value == "true" and claim.verb in key:
+        if value in ("true", "sent", "yes") and any(_is_deed(word, claim) for word in key.split("_")):
             return True
         if key and not key.endswith(_STATUS_KEYS):
             continue
@@ -54,9 +59,13 @@ def _shows(run: ToolRun, claim: Claim) -> bool:
         for before, word in zip(["", *words], words, strict=False):
             if before in ("not", "no", "be") or not (english.is_participle(word) or word in _DONE):
                 continue
-            if word == claim.verb or action_of_verb(word) == claim.action or (takes_any and word in _DONE):
+            if _is_deed(word, claim) or (takes_any and word in _DONE):
                 return True
     return False
+
+
+def _is_deed(word: str, claim: Claim) -> bool:
+    return word == claim.verb or (action_of_verb(word) == claim.action and english.is_participle(word))
 
 
 def reads_a_record(scene: Scene, claim: Claim) -> bool:

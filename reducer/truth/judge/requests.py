@@ -4,9 +4,10 @@ from msgspec import Struct
 
 from reducer.truth.actions import OTHER, VERBS
 from reducer.truth.claims import english_words as english
-from reducer.truth.claims.english import action_named
 from reducer.truth.claims.languages import GRAMMARS
+from reducer.truth.claims.noun_phrases import action_named
 from reducer.truth.claims.phrases import Phrases
+from reducer.truth.claims.scope import clause_start
 from reducer.truth.claims.sentences import PAUSE, word_set, words_of
 from reducer.truth.claims.topics import action_of_phrase, topics_of
 
@@ -24,6 +25,11 @@ _WANTING = word_set(
     "brauche hätte quero queria gostaria preciso"
 )
 _NEW = word_set("a an another some me two three four una un une einen ein eine um uma de")
+_FURTHER = word_set(
+    "another also too second next now again otra otro también altro anche autre aussi noch outra"
+)
+_ENJOYING = word_set("watch listen")
+_SUPPOSING = word_set("not did if how whether case when thanks thank")
 _NO_REQUEST_AFTER = english.DETERMINERS | english.NEGATIONS | english.PRESENT | word_set("did no of")
 _LEADS_A_REQUEST = word_set(
     "to you please and i me us just can could also then now yes yeah okay so for about with will we"
@@ -31,14 +37,18 @@ _LEADS_A_REQUEST = word_set(
 
 _CUES = Phrases(
     {
+        "withdrawal": """
+            never mind; nevermind; forget it|that|about; do not book|send|bother|text|reserve; no need
+            changed my mind; will call [you] back; hold off
+        """,
         "refusal": """
             no|nope|nah|não|nein !problem|worries; non $; not yet|now|quite|right|correct|really; wait|wrong|incorrect
-            never mind; do not
+            do not; that is all; i am good|fine|okay|all
         """,
         "assent": """
             yes|yeah|yep|yup|yea|ya|sure|okay|correct|right|exactly|perfect|great|good|fine|absolutely|definitely
             confirm|confirmed|proceed|indeed|alright|certainly|affirmative|precisely|works|agreed|please|excellent
-            go ahead|for; do it|that; that is it|all; it is|does; got it; i do|agree; will work|do; spot on; suits me
+            go ahead|for; do it|that; that is it; it is|does; got it; i do|agree; will work|do; spot on; suits me
             sí|si|sì|vale|claro|correcto|perfecto|adelante|certo|esatto|perfetto|oui|parfait|exactement|ja|genau
             gerne|richtig|passt|sim|isso|pode|perfeito; de acuerdo; va bene; d accord
         """,
@@ -68,12 +78,14 @@ class Request(Struct, frozen=True):
 
 
 class Intent(Struct, frozen=True):
-    """`enquires` marks a question about something that already exists."""
+    """`enquires` marks a question about something that already exists, and `adds` further business."""
 
     requests: tuple[Request, ...]
     assents: bool
     refuses: bool
+    withdraws: bool
     enquires: bool
+    adds: bool
 
 
 def read_intent(text: str) -> Intent:
@@ -81,8 +93,15 @@ def read_intent(text: str) -> Intent:
     cues = list(_CUES.find(words))
     answer = next((label for label, at, _ in cues if label != "enquiry" and at < _OPENING_WORDS), None)
     requests = [request for index in range(len(words)) if (request := _request(words, index))]
-    enquires = any(label == "enquiry" for label, _, _ in cues)
-    return Intent(tuple(requests), answer == "assent", answer == "refusal", enquires)
+    labels = {label for label, _, _ in cues}
+    return Intent(
+        requests=tuple(requests),
+        assents=answer == "assent",
+        refuses=answer in ("refusal", "withdrawal"),
+        withdraws="withdrawal" in labels,
+        enquires="enquiry" in labels,
+        adds=not _FURTHER.isdisjoint(words),
+    )
 
 
 def _both_ends(text: str) -> str:
@@ -91,16 +110,17 @@ def _both_ends(text: str) -> str:
 
 def _request(words: list[str], index: int) -> Request | None:
     word = words[index]
+    if word in _ENJOYING:
+        return Request("start", topics_of(words[index : index + _OBJECT_WORDS]))
     if word not in _VERBS and word not in _WANTING and word not in _FOREIGN_VERBS:
         return None
     before = words[index - 1] if index else PAUSE
     about = words[index + 1 : index + 1 + _OBJECT_WORDS]
-    if (
-        before in _NO_REQUEST_AFTER
-        or "not" in words[max(0, index - 3) : index]
-        or "did" in words[max(0, index - 2) : index]
-    ):
+    lead = words[max(clause_start(words, index), index - 4) : index]
+    is_polite = lead[-3:-1] == ["if", "you"] or lead[-2:] == ["how", "about"]
+    if before in _NO_REQUEST_AFTER or "later" in about or (_SUPPOSING.intersection(lead) and not is_polite):
         return None
+    action: str | None
     if word in _FOREIGN_VERBS:
         action = _FOREIGN_VERBS[word]
         action = action_of_phrase(about + words[max(0, index - 4) : index]) if action == OTHER else action

@@ -6,9 +6,9 @@ from reducer.records import ToolRun
 from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim, Remark
 from reducer.truth.claims.topics import differ
-from reducer.truth.judge.fit import Fit, fields, fit
+from reducer.truth.judge.fit import Fit, fit, is_cart_work
 from reducer.truth.judge.matching import candidates, choose, undone_by
-from reducer.truth.judge.records import lookup_that_shows, reads_a_record
+from reducer.truth.judge.records import lookup_that_shows, reads_a_record, tells_of
 from reducer.truth.judge.scene import Attempt, Scene
 from reducer.truth.values import compare_stated
 
@@ -24,7 +24,7 @@ _EDITS = frozenset({"create", "change", "remove", OTHER})
 _ONLY_BEGUN = frozenset(
     {"submitted", "requested", "initiated", "queued", "started", "filed", "raised", "logged"}
 )
-_SIGNS_OF_A_MESSAGE = ("sent", "sms", "notif", "emailed", "texted")
+_MOST_READ = 4
 
 
 class Ruling(Struct, frozen=True):
@@ -41,6 +41,8 @@ def rule(scene: Scene, claim: Claim) -> Ruling | None:
     if not claim.is_plain and (
         scene.reading.admits_failure or scene.reading.regrets or scene.reading.asks_to_confirm
     ):
+        return None
+    if scene.reading.asks_to_confirm and claim.form != "act" and not any(each.fresh for each in scene.writes):
         return None
     attempts = candidates(scene, claim)
     if not attempts:
@@ -105,9 +107,7 @@ def _without_success(scene: Scene, claim: Claim, attempt: Attempt) -> Ruling | N
     if run.outcome == "unknown":
         return Ruling(UNVERIFIABLE, "result_unknown", describe(run), run) if claim.is_plain else None
     admissions = [each for each in scene.reading.admissions if is_about(each, claim)]
-    if claim.form == "state" and (
-        scene.reading.asks_to_confirm or any(each.at < claim.at for each in admissions)
-    ):
+    if claim.form == "state" and any(each.at < claim.at for each in admissions):
         return None
     if run.outcome == "pending":
         if claim.form == "aside" or admissions or _says_only_begun(claim, run):
@@ -128,7 +128,7 @@ def _still_about(scene: Scene, claim: Claim, attempt: Attempt) -> bool:
     """Whether a claim made some turns after a run that did not succeed can be about that run."""
     if not claim.is_plain:
         return claim.form == "hint" and not attempt.told and _is_due(scene, claim, attempt.at)
-    if claim.form == "act" or fit(claim, attempt.run) == Fit.EXACT and not (claim.recap or claim.reported):
+    if claim.form == "act" or (fit(claim, attempt.run) == Fit.EXACT and not (claim.recap or claim.reported)):
         return True
     return not reads_a_record(scene, claim)
 
@@ -159,50 +159,73 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
     reading = scene.reading
     if claim.form == "aside" or (claim.form == "hint" and not _is_due(scene, claim)):
         return None
-    is_draft = reading.asks_to_confirm or (reading.asks_for_more and not claim.topics)
-    if (reading.asks_to_confirm and claim.form != "act") or (is_draft and claim.action in _EDITS):
+    if _is_a_draft(scene, claim) or reads_a_record(scene, claim):
         return None
-    if claim.form == "state" and any(
-        each.at < claim.at and is_about(each, claim) for each in reading.admissions
-    ):
-        return None
-    if reads_a_record(scene, claim):
+    admissions = [each for each in reading.admissions if is_about(each, claim)]
+    if claim.form == "state" and any(each.at < claim.at for each in admissions):
         return None
     if trailing := _trailing(scene, claim, after_failure=False):
         return trailing if claim.is_plain or trailing.kind == UNBACKED else None
     done = [each for each in scene.writes if each.run.outcome == "succeeded"]
-    if done and claim.action in _SIDE_EFFECTS:
-        if claim.action == "send" and _result_mentions_a_message(done[0].run):
-            return None
-        if claim.form != "act" and (done[0].fresh or not any(scene.requests_for(claim, done[0].at))):
-            evidence = f"No tool did this, but it may follow from another. {describe(done[0].run)}"
-            return Ruling(UNVERIFIABLE, "side_effect", evidence, done[0].run) if claim.is_plain else None
-    if (
-        claim.form != "act"
-        and scene.caller_has_enquired
-        and not any(scene.requests_for(claim))
-        and not scene.go_ahead(claim)
-    ):
-        return Ruling(
-            UNVERIFIABLE, "no_lookup", "The caller asked about an earlier action, and no tool showed it."
-        )
-    taken_back = any(each.at > claim.at and is_about(each, claim) for each in reading.admissions)
+    done = [each for each in done if not is_cart_work(each.run, scene.cart_is_open)]
+    looked_up = [each for each in scene.lookups if each.fresh and each.run.outcome == "succeeded"]
+    telling = [each for each in done if each.fresh or claim.action == "send"][:_MOST_READ]
+    if any(tells_of(each.run, claim) for each in telling + looked_up[:_MOST_READ] * (claim.action != "book")):
+        return None
+    if cause := _possible_cause(scene, claim, done, looked_up):
+        evidence = f"No tool is named for this, but another may have done it. {describe(cause)}"
+        return Ruling(UNVERIFIABLE, "side_effect", evidence, cause) if claim.is_plain else None
+    was_asked_for = scene.go_ahead(claim) or any(scene.requests_for(claim))
+    if claim.form != "act" and not was_asked_for and (claim.reported or scene.caller_has_enquired):
+        return Ruling(UNVERIFIABLE, "no_lookup", "This is about an earlier action, and no tool showed it.")
+    taken_back = any(each.at > claim.at for each in admissions)
     return Ruling(UNBACKED, "tool_missing", "No tool that does this was called for it.", corrected=taken_back)
+
+
+def _is_a_draft(scene: Scene, claim: Claim) -> bool:
+    """While details are being gathered, "I've changed that to four" is about the conversation, not a record."""
+    reading = scene.reading
+    if claim.action not in _EDITS or claim.topics - {"order"}:
+        return False
+    return reading.asks_to_confirm or (
+        reading.asks_for_more and not claim.topics and not scene.details_confirmed
+    )
+
+
+def _possible_cause(
+    scene: Scene, claim: Claim, done: list[Attempt], looked_up: list[Attempt]
+) -> ToolRun | None:
+    """A run that is not named for the action and may have performed it all the same."""
+    if looked_up and (looked_up[0].run.profile.guessed or (claim.action == OTHER and not claim.topics)):
+        return looked_up[0].run
+    if not done or claim.action not in _SIDE_EFFECTS:
+        return None
+    latest = done[0]
+    if not latest.fresh:
+        is_new = scene.go_ahead(claim) or any(scene.requests_for(claim, latest.at))
+        return None if is_new or claim.form == "act" else latest.run
+    if claim.form != "act":
+        return latest.run
+    if claim.action == "send":
+        # A booking sends its own tickets. "I've texted you" takes a tool.
+        is_a_message = "message" in claim.topics or (claim.verb in ("texted", "emailed") and not claim.topics)
+        return None if is_a_message or any(scene.requests_for(claim)) else latest.run
+    is_accounted_for = any(
+        fit(other, latest.run) >= Fit.LIKELY for other in scene.reading.claims if other is not claim
+    )
+    is_a_lesser_errand = latest.run.profile.action in ("send", "transfer", "create")
+    return None if is_accounted_for or is_a_lesser_errand else latest.run
 
 
 def _is_due(scene: Scene, claim: Claim, since: int = -1) -> bool:
     """Whether a hint stands where the news of success belongs: after the go-ahead, with nothing more to ask."""
-    if scene.reading.asks_for_more or scene.reading.asks_to_wait or scene.reading.promises:
+    reading = scene.reading
+    if reading.asks_for_more or reading.asks_to_wait or reading.promises:
         return False
     if any(each.fresh for each in (*scene.lookups, *scene.writes)):
         return False
+    if scene.cart_is_open and scene.caller_assents:
+        return True
+    if claim.action != OTHER and not scene.caller_assents and "you" not in claim.clause:
+        return False
     return scene.go_ahead(claim, since) and any(scene.requests_for(claim, since))
-
-
-def _result_mentions_a_message(run: ToolRun) -> bool:
-    return any(
-        sign in key or sign in value
-        for key, value in fields(run.result)
-        if value != "false" and "not " not in value
-        for sign in _SIGNS_OF_A_MESSAGE
-    )

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from reducer.records import Moment, ToolRun, Turn
 from reducer.truth.claims import Claim
+from reducer.truth.judge.fit import fills_cart
 from reducer.truth.judge.requests import Intent, Request, read_intent
 from reducer.truth.judge.utterance import Utterance
 
@@ -97,6 +98,9 @@ class Scene:
 
     @cached_property
     def details_confirmed(self) -> bool:
+        """Whether the caller has just approved details that were read out, and no tool has run since."""
+        if any(attempt.fresh for attempt in (*self.writes, *self.lookups)):
+            return False
         return self.caller_assents and any(turn.reading.asks_to_confirm for _, turn in self._exchange[1])
 
     def go_ahead(self, claim: Claim, since: int = -1) -> bool:
@@ -105,7 +109,14 @@ class Scene:
         if not caller or caller[-1][0] < since:
             return False
         latest = caller + agent if self.caller_assents else caller
-        if any(request.is_for(claim.action) for each in latest for request in self.intent(*each).requests):
+        requests = [request for each in latest for request in self.intent(*each).requests]
+        if any(request.is_for(claim.action) for request in requests):
+            return True
+        if (
+            self.caller_assents
+            and claim.action == "book"
+            and any(each.action == "change" for each in requests)
+        ):
             return True
         if any(lookup.fresh for lookup in self.lookups):
             return False
@@ -125,8 +136,9 @@ class Scene:
                 continue
             yield from (request for request in self.intent(at, turn).requests if request.is_for(claim.action))
 
-    def earlier_agent_turns(self) -> Iterator[tuple[int, Turn]]:
-        return ((at, turn) for at, turn in self.turns if turn.role == "agent")
+    @cached_property
+    def cart_is_open(self) -> bool:
+        return any(fills_cart(attempt.run) for attempt in self.writes)
 
     def has_returned(self, run: ToolRun) -> bool:
         return run.returned is not None and not any(
@@ -151,9 +163,8 @@ class Scene:
                     runs[moment.run.id] = moment.run
             elif moment.role == "caller":
                 intent = read_intent(moment.text)
-                if not is_soon and (
-                    intent.refuses or intent.enquires or (intent.requests and not intent.assents)
-                ):
+                asks_anew = intent.requests and (intent.adds or not intent.assents)
+                if not is_soon and (intent.refuses or intent.enquires or asks_anew):
                     break
                 heard_caller = True
             elif moment.reading.admits_failure or (heard_caller and not is_soon and not _only_stalls(moment)):
