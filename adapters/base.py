@@ -2,16 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal
 
 from msgspec import Struct
 
+from adapters.actions import Action
+from adapters.capabilities import Capabilities
+from adapters.vendor_api import OptionsT, VendorApi
 from reducer.config import Sight
 from reducer.decisions import Decision
 from reducer.events import Event
 from reducer.state import CallState
 
-Channel = Literal["webhook", "relay_reply", "stream", "dialled"]
+# `stream` is the operator's copy of a call's frames. We open a `dialled` socket; the vendor opens an
+# `accepted` one.
+Channel = Literal["webhook", "relay_reply", "stream", "dialled", "accepted", "polled"]
 Direction = Literal["server", "client"]
 
 
@@ -44,37 +49,6 @@ class SignedRequest(Struct, frozen=True):
     url: str = ""
 
 
-class ControlPost(Struct, frozen=True, tag=True):
-    """JSON to post to the control address that the call's own messages offered."""
-
-    body: Any
-    headers: dict[str, str] = {}
-
-
-class Frame(Struct, frozen=True, tag=True):
-    """A native frame for whoever holds the call's socket to forward."""
-
-    message: Any
-    channel: Literal["stream", "dialled"] = "stream"
-
-
-class Wait(Struct, frozen=True, tag=True):
-    """The platform could carry this, but not now. It is compiled again after each event until it expires."""
-
-    cause: str
-
-
-Action = ControlPost | Frame | Wait
-
-
-class Capabilities(Struct, frozen=True, kw_only=True):
-    """All that the core may know about a platform."""
-
-    sight: Sight = Sight()
-    vendor_hosts: tuple[str, ...] = ()
-    webhook_reply_carries_frames: bool = False
-
-
 class PastCall(Struct, frozen=True):
     """A finished call read from a platform's post-call record."""
 
@@ -83,21 +57,15 @@ class PastCall(Struct, frozen=True):
     sight: Sight = Sight()
 
 
-class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """An agent's `provider_options`. A platform that has some subclasses this."""
-
-
-OptionsT = TypeVar("OptionsT", bound=Options)
-
-
 class Adapter(ABC, Generic[OptionsT]):
     name: ClassVar[str]
     capabilities: ClassVar[Capabilities]
     options_type: type[OptionsT]
+    api: VendorApi[OptionsT] | None = None
 
     @abstractmethod
     def call_id(self, message: Message) -> str | None:
-        """The platform's id for the call, if this message carries one."""
+        """The platform's id for the call, if this webhook carries one."""
 
     @abstractmethod
     def parse(self, message: Message, state: CallState) -> list[Event]:
@@ -109,9 +77,17 @@ class Adapter(ABC, Generic[OptionsT]):
     ) -> Action | None:
         """The native form of a decision, or None where the platform cannot carry it."""
 
-    @abstractmethod
     def verify(self, request: SignedRequest, secret: str, options: OptionsT) -> None:
-        """Raise `Unauthentic` unless the platform signed this request."""
+        """Raise `Unauthentic` unless the platform signed this webhook."""
+        raise Unauthentic(f"{self.capabilities.title} signs no webhooks: use the agent's stream_url")
+
+    def decode_webhook(self, body: bytes, content_type: str) -> Any | None:
+        """The value of a body that is not JSON. None has it read as JSON."""
+        return None
+
+    def accept_socket(self, handshake: SignedRequest, secret: str | None) -> str | None:
+        """The call's id, if the platform itself opened this socket. Raises `Unauthentic`."""
+        return None
 
     def read_past_call(self, record: Any) -> PastCall | None:
         """None if the record is not this platform's. Raises `Malformed` if it is, but cannot be read."""

@@ -4,20 +4,13 @@ from typing import Any, get_args
 
 import msgspec
 
-from adapters.base import (
-    Action,
-    Adapter,
-    Capabilities,
-    ControlPost,
-    Frame,
-    Malformed,
-    Message,
-    Options,
-    SignedRequest,
-)
+from adapters.actions import Action, ControlPost, Frame
+from adapters.base import Adapter, Malformed, Message, SignedRequest
+from adapters.capabilities import Capabilities, Cell, Features
 from adapters.echo import is_our_note
 from adapters.payload import identifier, number, plausible_time, required_text, text
 from adapters.signatures import verify_standard_webhook
+from adapters.vendor_api import Options
 from reducer.config import Sight
 from reducer.decisions import Decision
 from reducer.events import ControlOffered, Event, SourceEvent, Speech, Unrecognised
@@ -28,14 +21,26 @@ _TYPES: dict[str, type[Event]] = {kind.__struct_config__.tag: kind for kind in g
 
 class Generic(Adapter[Options]):
     name = "generic"
-    capabilities = Capabilities(sight=Sight(results_trail_speech=True), webhook_reply_carries_frames=True)
+    capabilities = Capabilities(
+        title="Any other stack",
+        features=Features(
+            way_in=Cell("webhook or stream", "ours"),
+            speech=Cell("partial and final", "ours"),
+            interruptions=Cell("yes", "ours"),
+            tool_results=Cell("yes", "ours"),
+            whisper=Cell("in the reply, on the stream or to a URL", "ours"),
+            confirmation=Cell(None, "ours"),
+            preamble=Cell("as a whisper", "ours"),
+            signature=Cell("Standard Webhooks", "documented"),
+            post_call_record=Cell("chat logs and CSV", "ours"),
+        ),
+        sight=Sight(results_trail_speech=True),
+        webhook_reply_carries_frames=True,
+    )
     options_type = Options
 
     def call_id(self, message: Message) -> str | None:
-        call_id = identifier(message.body, "call_id")
-        if call_id is None and message.channel == "webhook":
-            raise Malformed("call_id must be a string that is not empty")
-        return call_id
+        return identifier(message.body, "call_id")
 
     def parse(self, message: Message, state: CallState) -> list[Event]:
         body = message.body

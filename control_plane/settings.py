@@ -49,6 +49,6 @@ class Settings(BaseSettings):
     previous_secret_key: Key | None = None
     public_url: WebAddress | None = None
     allowed_hosts: str = ""
-    abandon_after_seconds: float = Field(900, gt=0)
-    config_max_age_seconds: float = Field(3600, gt=0)
+    abandon_after_seconds: float = Field(default=900, gt=0)
+    config_max_age_seconds: float = Field(default=3600, gt=0)
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"

@@ -40,6 +40,7 @@ class CallConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
     mode: Mode = "coach"
     sight: Sight = Sight()
     tools: tuple[ToolDeclaration, ...] = ()
+    tools_report: bool = False
     disabled_reflexes: tuple[ReflexName, ...] = ()
     urgent_phrases: tuple[str, ...] = ()
     dead_air_seconds: float = 6.0

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from reducer.config import CallConfig
+from reducer.config import CallConfig, Sight
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.findings import Report
 
@@ -131,6 +131,12 @@ class Configured(Event, frozen=True, kw_only=True, tag="configured"):
     config: CallConfig
 
 
+class SightLearned(Event, frozen=True, kw_only=True, tag="sight.learned"):
+    """This call shows more or less than is usual on its platform, as by the way in which it reaches us."""
+
+    sight: Sight
+
+
 class LogGap(Event, frozen=True, kw_only=True, tag="log.gap"):
     """Some of this call's input was passed on without being stored."""
 
@@ -174,6 +180,7 @@ AnyEvent = (
     | CursorMoved
     | ControlOffered
     | Configured
+    | SightLearned
     | LogGap
     | Tick
     | WhisperIssued

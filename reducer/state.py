@@ -5,7 +5,7 @@ from typing import Any
 from immutables import Map
 from msgspec import Struct
 
-from reducer.config import CallConfig
+from reducer.config import CallConfig, Sight
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.events import Role
 from reducer.findings import Report
@@ -84,13 +84,18 @@ class CallState(Struct, frozen=True, kw_only=True):
     history_count: int = 0
     cursor: Map[str, Any] = Map()
     control: str | None = None
+    learned_sight: Sight | None = None
     has_gap: bool = False
     report: Report | None = None
 
     @property
+    def sight(self) -> Sight:
+        return self.learned_sight or self.config.sight
+
+    @property
     def sees_tools(self) -> bool:
         """Whether a missing tool result means that there was none."""
-        return self.config.sight.tool_results and not self.has_gap
+        return (self.sight.tool_results or self.config.tools_report) and not self.has_gap
 
     def latest_turn(self, role: Role | None = None) -> Turn | None:
         for turn_id in reversed(self.recent_turns):

@@ -23,13 +23,14 @@ def show_call(console: Console, state: CallState, report: Report) -> None:
     moments = timeline(state)
     whispers_after: dict[int, list[Whisper]] = defaultdict(list)
     for whisper in state.whispers_in_order():
-        whispers_after[_anchor(whisper, moments, report)].append(whisper)
+        whispers_after[_anchor(state, whisper, moments, report)].append(whisper)
     began = min((moment.place.at for moment in moments if moment.place.at is not None), default=0.0)
     false_turns = {finding.turn_id for finding in report.findings if finding.kind == "unbacked_claim"}
 
     table = Table.grid(padding=(0, 2))
-    for column in ({"justify": "right", "style": "dim"}, {"no_wrap": True}, {"overflow": "fold"}):
-        table.add_column(**column)  # type: ignore[arg-type]
+    table.add_column(justify="right", style="dim")
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
     for index in range(-1, len(moments)):
         if index >= 0:
             at = moments[index].place.at
@@ -41,7 +42,7 @@ def show_call(console: Console, state: CallState, report: Report) -> None:
     _show_report(console, report, is_final=state.ended)
 
 
-def _anchor(whisper: Whisper, moments: Sequence[Moment], report: Report) -> int:
+def _anchor(state: CallState, whisper: Whisper, moments: Sequence[Moment], report: Report) -> int:
     """The index of the moment that drew a whisper. The platform's record may have replaced a live turn."""
     decision = whisper.decision
     turn_ids = [decision.turn_id] + [
@@ -53,6 +54,15 @@ def _anchor(whisper: Whisper, moments: Sequence[Moment], report: Report) -> int:
     for turn_id in turn_ids:
         if turn_id in turns:
             return turns[turn_id]
+    if (replaced := state.turns.get(decision.turn_id or "")) is not None:
+        for index in turns.values():
+            turn = moments[index]
+            if (
+                isinstance(turn, Turn)
+                and turn.place.arrival > replaced.place.arrival
+                and replaced.text in turn.text
+            ):
+                return index
     earlier = [index for index, moment in enumerate(moments) if moment.place.arrival < whisper.arrival]
     return max(earlier, default=-1)
 

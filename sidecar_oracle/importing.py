@@ -1,6 +1,5 @@
 """Loading files of past calls from the command line."""
 
-import sys
 from pathlib import Path
 
 from adapters.files import Problem
@@ -9,6 +8,7 @@ from control_plane.agents.definition import Definition
 from control_plane.imports.importer import Importer
 from control_plane.node import Node
 from sidecar_oracle.audit.plain import counted, one_line
+from sidecar_oracle.audit.run import tell
 from sidecar_oracle.audit.sources import find_files, read_files
 from sidecar_oracle.private.errors import StartupError
 
@@ -24,9 +24,10 @@ async def import_files(
     await importer.load_all(read_files(find_files(paths)))
     tally = importer.tally
     for problem in tally.problems:
-        print(one_line(str(Problem(problem.file, problem.line, problem.cause))), file=sys.stderr)
+        tell(Problem(problem.file, problem.line, problem.cause))
     print(
-        f"Imported {counted(tally.imported, 'call')} for agent {agent.id} ({one_line(agent.definition.name)}); "
+        f"Imported {counted(tally.imported, 'call')} for agent {agent.id} "
+        f"({one_line(agent.definition.name)}); "
         f"{tally.existing:,} already there; {tally.unreadable:,} unreadable."
     )
     return not tally.unreadable

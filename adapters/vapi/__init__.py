@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from adapters.base import Action, Adapter, Capabilities, ControlPost, Message, PastCall, SignedRequest, Wait
+from adapters.actions import Action, ControlPost, Wait
+from adapters.base import Adapter, Message, PastCall, SignedRequest
+from adapters.capabilities import Capabilities, Cell, Features
 from adapters.payload import field, identifier, items, mapping, text
 from adapters.vapi import messages
 from adapters.vapi.authentication import VapiOptions, verify
@@ -14,7 +16,22 @@ from reducer.state import CallState
 
 class Vapi(Adapter[VapiOptions]):
     name = "vapi"
-    capabilities = Capabilities(sight=Sight(results_trail_speech=True), vendor_hosts=("vapi.ai",))
+    capabilities = Capabilities(
+        title="Vapi",
+        features=Features(
+            way_in=Cell("webhook", "sdk"),
+            speech=Cell("partial and final", "sdk"),
+            interruptions=Cell("yes", "sdk"),
+            tool_results=Cell("in the history", "sdk"),
+            whisper=Cell("`add-message` to the control URL", "sdk"),
+            confirmation=Cell("echo in the history", "unverified"),
+            preamble=Cell("as a whisper", "sdk"),
+            signature=Cell("token or HMAC", "documented"),
+            post_call_record=Cell("end-of-call report, call export", "sdk"),
+        ),
+        sight=Sight(results_trail_speech=True),
+        vendor_hosts=("vapi.ai",),
+    )
     options_type = VapiOptions
 
     def call_id(self, message: Message) -> str | None:
@@ -45,8 +62,11 @@ class Vapi(Adapter[VapiOptions]):
 
     def read_past_call(self, record: Any) -> PastCall | None:
         """A call from `GET /call`, or an end-of-call report with or without its envelope."""
-        record = mapping(record, "message") or record
+        message = mapping(record, "message")
+        record = message or record
         is_report = text(record, "type") == "end-of-call-report"
+        if message and not is_report:
+            return None
         is_call = field(record, "orgId") is not None or bool(items(record, "artifact", "messages"))
         if not (is_report or is_call or messages.has_native_history(record)):
             return None

@@ -7,15 +7,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from adapters.base import Options, SignedRequest, Unauthentic
+from adapters.base import SignedRequest, Unauthentic
 from adapters.signatures import decode_secret, epoch_seconds, header, require_fresh, same
+from adapters.vendor_api import ApiOptions
 
 _PLACEHOLDER = re.compile(r"(\{[a-z-]+\})")
 
 HeaderText = Annotated[str, Meta(pattern=r"\A[!-~]+\Z", max_length=256)]
 
 
-class VapiOptions(Options, frozen=True, kw_only=True):
+class VapiOptions(ApiOptions, frozen=True, kw_only=True):
     """The HMAC fields mirror Vapi's credential form, with its defaults."""
 
     algorithm: Literal["sha256", "sha512", "sha1"] | None = None

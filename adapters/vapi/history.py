@@ -27,7 +27,7 @@ def history_events(message: dict[str, Any], state: CallState, *, is_final: bool)
     for position, entry in enumerate(entries):
         words = (text(entry, "message") or text(entry, "content") or "").strip()
         characters += len(words)
-        role = ROLES.get(text(entry, "role") or "")
+        role = ROLES.get(_role_of(entry))
         if role != "agent" and is_our_note(words):
             echoes.append(words)
             continue
@@ -42,8 +42,12 @@ def history_events(message: dict[str, Any], state: CallState, *, is_final: bool)
     return news_in_history(history, rank, state) + confirmations(echoes, state)
 
 
+def _role_of(entry: Any) -> str:
+    return (text(entry, "role") or "").strip().lower()
+
+
 def _tool_items(entry: Any, position: int, at: float | None) -> list[HistoryItem]:
-    if text(entry, "role") in ("tool_call_result", "tool"):
+    if _role_of(entry) in ("tool_call_result", "tool"):
         tool_call_id = identifier(entry, "toolCallId") or identifier(entry, "tool_call_id")
         if tool_call_id is None:
             return []

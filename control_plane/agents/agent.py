@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any, Literal
 from uuid import UUID
 
-from adapters.base import Adapter, Options
+from adapters.base import Adapter
 from adapters.registry import ADAPTERS
+from adapters.vendor_api import Options
 from control_plane.agents.definition import Definition
 from control_plane.log.ref import CallRef
 from reducer.config import CallConfig

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from adapters.base import Options
 from adapters.registry import ADAPTERS
+from adapters.vendor_api import Options
 from reducer.config import CallConfig, Mode, ReflexName, ToolDeclaration
 from reducer.truth.tools import check_declarations
 
@@ -71,6 +71,7 @@ class Definition(Strict):
     criteria: list[Sentence | Criterion] = Field(default=[], max_length=50)
     guardrails: list[Sentence] = Field(default=[], max_length=50)
     tools: list[Tool] = Field(default=[], max_length=500)
+    tools_report_results: bool = False
     reflexes: Reflexes = Reflexes()
     upstream: Upstream | None = None
     memory: Memory = Memory()
@@ -107,6 +108,7 @@ class Definition(Strict):
             mode=self.mode,
             sight=ADAPTERS[self.provider].capabilities.sight,
             tools=tuple(ToolDeclaration(**tool.model_dump()) for tool in self.tools),
+            tools_report=self.tools_report_results,
             disabled_reflexes=tuple(self.reflexes.disabled),
             urgent_phrases=tuple(self.reflexes.urgent_phrases),
             **self.reflexes.model_dump(exclude={"disabled", "urgent_phrases"}),
@@ -114,7 +116,11 @@ class Definition(Strict):
 
     def urls(self) -> dict[str, str]:
         """Every address that we would call, by the field that gives it."""
-        urls = {"relay_url": self.relay_url, "upstream.base_url": self.upstream and self.upstream.base_url}
+        urls = {
+            "relay_url": self.relay_url,
+            "upstream.base_url": self.upstream and self.upstream.base_url,
+            "provider_options.api_url": self.provider_options.get("api_url"),
+        }
         return {name: url for name, url in urls.items() if url}
 
     def secret_fields(self) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from uuid import UUID
 
-from adapters.base import ControlPost, Frame, Wait
+from adapters.actions import ControlPost, Frame, Wait
 from control_plane.agents.agent import Agent
 from control_plane.agents.directory import Directory
 from control_plane.background import Background

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from adapters.base import ControlPost, Frame
+from adapters.actions import ControlPost, Frame
 from control_plane.agents.agent import Agent
 from control_plane.delivery.outlets import Outlet
 from control_plane.outbound import NotSent, Outbound, Refused, Unanswered

@@ -16,6 +16,7 @@ from control_plane.log.change import Change
 from control_plane.node import Node
 from control_plane.supervision import steps
 from reducer.events import Configured, CursorMoved
+from reducer.redaction import redact_text
 
 _MOST_PROBLEMS_LISTED = 1000
 _DIGEST = "imported"
@@ -78,7 +79,7 @@ class Importer:
                 steps.report(change)
 
         with suppress(Erased):
-            change = await self._node.log.append(call, build)
+            change = await self._node.log.append(call, build, is_heavy=True)
             if change.state.ended:
                 self._node.log.forget(call.id)
             if not change.is_empty:
@@ -90,4 +91,6 @@ class Importer:
     def _note(self, problem: Problem) -> None:
         self.tally.unreadable += 1
         if len(self.tally.problems) < _MOST_PROBLEMS_LISTED:
-            self.tally.problems.append(ProblemView(file=problem.file, line=problem.line, cause=problem.cause))
+            self.tally.problems.append(
+                ProblemView(file=problem.file, line=problem.line, cause=redact_text(problem.cause))
+            )

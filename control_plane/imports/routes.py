@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request
 
 from adapters.files import read_calls
 from control_plane.imports.importer import Importer, ImportTally
-from control_plane.limits import MAX_IMPORT_BYTES
+from control_plane.limits import MAX_IMPORT_BYTES, MAX_UNPACKED_IMPORT_BYTES
 from control_plane.web.bodies import chunks
 from control_plane.web.dependencies import NodeDep, OwnAgent
 from control_plane.web.problems import Problem
@@ -33,7 +33,7 @@ async def import_calls(
         async for chunk in chunks(request, MAX_IMPORT_BYTES):
             upload.write(chunk)
         upload.seek(0)
-        await importer.load_all(read_calls(cast(BinaryIO, upload), name))
+        await importer.load_all(read_calls(cast(BinaryIO, upload), name, max_bytes=MAX_UNPACKED_IMPORT_BYTES))
     tally = importer.tally
     if not tally.imported and not tally.existing:
         first = tally.problems[0]

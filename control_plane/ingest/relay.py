@@ -7,17 +7,15 @@ answer waits for them only a moment.
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from fastapi import Response
 
 from adapters.base import Malformed, Message
 from adapters.payload import decode_json
-from control_plane.agents.agent import Agent
+from control_plane.ingest.inbound import Inbound
 from control_plane.limits import TooLarge
-from control_plane.log.ref import CallRef
-from control_plane.node import Node
 from control_plane.outbound import OutboundError, Reply, Unanswered
 from control_plane.web.problems import problem
 from reducer.state import CallState
@@ -32,64 +30,49 @@ _MOST_IN_HAND = 5000
 _NOT_PASSED_BACK = frozenset({"date", "server", "set-cookie"})
 
 
-class Relay:
-    def __init__(self, node: Node, agent: Agent, body: bytes) -> None:
-        self._node = node
-        self._agent = agent
-        self._body = body
-        self._request: Any = None
-        self._call: CallRef | None = None
+async def relay(inbound: Inbound, url: str) -> Response:
+    node, began = inbound.node, time.monotonic()
+    stored = node.background.start(_store_request(inbound))
+    reply: Reply | OutboundError
+    try:
+        reply = await node.outbound.request(
+            "POST", url, headers=inbound.request.headers, body=inbound.body, timeout=_OPERATOR_SECONDS
+        )
+    except OutboundError as error:
+        logger.warning("the relay for agent %s failed: %s", inbound.agent.id, error)
+        reply = error
+    supervised = node.background.start(_supervise_reply(inbound, reply, stored, began))
+    await asyncio.wait((supervised,), timeout=DEADLINE_SECONDS)
+    if isinstance(reply, OutboundError):
+        return problem(502, f"the agent's relay_url gave no answer: {reply}")
+    headers = {name: value for name, value in reply.headers.items() if name.lower() not in _NOT_PASSED_BACK}
+    return Response(reply.body, reply.status, headers)
 
-    async def answer(self, url: str, headers: Mapping[str, str]) -> Response:
-        began = time.monotonic()
-        stored = self._node.background.start(self._store_request())
-        reply: Reply | OutboundError
-        try:
-            reply = await self._node.outbound.request(
-                "POST", url, headers=headers, body=self._body, timeout=_OPERATOR_SECONDS
-            )
-        except OutboundError as error:
-            logger.warning("the relay for agent %s failed: %s", self._agent.id, error)
-            reply = error
-        supervised = self._node.background.start(self._supervise_reply(reply, stored, began))
-        await asyncio.wait((supervised,), timeout=DEADLINE_SECONDS)
-        if isinstance(reply, OutboundError):
-            return problem(502, f"the agent's relay_url gave no answer: {reply}")
-        passed_back = {
-            name: value for name, value in reply.headers.items() if name.lower() not in _NOT_PASSED_BACK
-        }
-        return Response(reply.body, reply.status, passed_back)
 
-    async def _store_request(self) -> None:
-        try:
-            self._request = decode_json(self._body)
-            message = Message(self._request)
-            if (provider_call_id := self._agent.adapter.call_id(message)) is None:
-                await self._node.supervisor.receive_unattached(self._agent, message)
-            else:
-                self._call = self._agent.call(provider_call_id)
-                await self._store(self._call, message)
-        except (Malformed, TooLarge) as error:
-            logger.warning("agent %s: a webhook was relayed but not stored: %s", self._agent.id, error)
-            if self._call is not None:
-                self._node.supervisor.note_gap(self._call)
+async def _store_request(inbound: Inbound) -> None:
+    call = None
+    try:
+        call = inbound.call
+        if len(inbound.node.background) > _MOST_IN_HAND:
+            raise TooLarge("too many messages are waiting for the database")
+        await (await inbound.store()).delivered(DEADLINE_SECONDS)
+    except (Malformed, TooLarge) as error:
+        logger.warning("agent %s: a webhook was relayed but not stored: %s", inbound.agent.id, error)
+        if call is not None:
+            inbound.node.supervisor.note_gap(call)
 
-    async def _supervise_reply(
-        self, reply: Reply | OutboundError, stored: asyncio.Task[None], began: float
-    ) -> None:
-        await asyncio.sleep(0)  # The request is read first, even if the operator's server failed at once.
-        message = Message({"request": self._request, **_outcome(reply)}, "relay_reply", "client")
-        if self._call is not None and self._agent.adapter.parse(message, CallState()):
-            await self._store(self._call, message)
-        else:
-            await asyncio.wait((stored,), timeout=max(0, began + DEADLINE_SECONDS - time.monotonic()))
 
-    async def _store(self, call: CallRef, message: Message) -> None:
-        if len(self._node.background) > _MOST_IN_HAND:
-            self._node.supervisor.note_gap(call)
-            return
-        receipt = await self._node.supervisor.receive(self._agent, call, message)
-        await receipt.delivered(DEADLINE_SECONDS)
+async def _supervise_reply(
+    inbound: Inbound, reply: Reply | OutboundError, stored: asyncio.Task[None], began: float
+) -> None:
+    agent = inbound.agent
+    with suppress(Malformed):
+        message = Message({"request": inbound.message.body, **_outcome(reply)}, "relay_reply", "client")
+        if inbound.call is not None and agent.adapter.parse(message, CallState()):
+            size = len(reply.body) if isinstance(reply, Reply) else 0
+            receipt = await inbound.node.supervisor.receive(agent, inbound.call, message, size=size)
+            await receipt.delivered(DEADLINE_SECONDS)
+    await asyncio.wait((stored,), timeout=max(0, began + DEADLINE_SECONDS - time.monotonic()))
 
 
 def _outcome(reply: Reply | OutboundError) -> dict[str, Any]:

@@ -82,7 +82,9 @@ class _Stream:
                 raise Malformed("seq must be a whole number")
             # A frame that is sent again after a reconnection has the same seq and content.
             input_key = None if seq is None else self._node.vault.digest(data)
-            await self._node.supervisor.receive(self._agent, self._call, _message(frame), input_key=input_key)
+            await self._node.supervisor.receive(
+                self._agent, self._call, _message(frame), input_key=input_key, size=len(data)
+            )
             answer: dict[str, Any] = {}
         except (Malformed, TooLarge) as error:
             answer = {"error": str(error)}

@@ -50,11 +50,14 @@ class CallLog:
         self._on_work = on_work
         self._cache: OrderedDict[UUID, _Cached] = OrderedDict()
 
-    async def append(self, call: CallRef, build: Callable[[Change], object], *, at_least: int = 0) -> Change:
+    async def append(
+        self, call: CallRef, build: Callable[[Change], object], *, at_least: int = 0, is_heavy: bool = False
+    ) -> Change:
         """Commit what `build` adds. If another node got in first, catch up and build again.
 
         A change that adds nothing is not checked against the database. Where that could be for want of
-        the latest events, give the sequence number that the log is known to have reached.
+        the latest events, give the sequence number that the log is known to have reached. A heavy change
+        is built on a thread, so that other calls need not wait for it.
         """
         async with self._locked(call.id) as (cached, deadline):
             is_behind = not cached.is_loaded or cached.state.seq < at_least
@@ -62,7 +65,11 @@ class CallLog:
                 if is_behind:
                     await self._catch_up(call.id, cached, deadline)
                 change = Change(call, cached.state, time.time(), cached.keys, cached.pieces)
-                build(change)
+                if is_heavy:
+                    deadline.reschedule(None)
+                    await asyncio.to_thread(build, change)
+                else:
+                    build(change)
                 if change.is_empty:
                     return change
                 deadline.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)

@@ -4,8 +4,8 @@ Platforms repeat the call's whole history and settings in each message. So a lar
 then named by its digest, and a list or a long text is stored as what it adds to an earlier one.
 """
 
-from collections.abc import Mapping, Set
-from functools import lru_cache
+import re
+from collections.abc import Callable, Mapping, Set
 from typing import Any
 
 import msgspec
@@ -14,7 +14,7 @@ from adapters.base import Message
 from control_plane.log.change import RawInput
 from control_plane.log.scrub import AUDIO, hidden_field, scrub_text
 from control_plane.storage.vault import Vault
-from reducer.redaction import redact_text, redact_value
+from reducer.redaction import redact_value
 
 _SHARED_FROM_BYTES = 160
 _DEEPEST_SHARED = 6
@@ -22,6 +22,8 @@ _LONGEST_LINE = 1000
 
 # A message's own keys that begin with `$` are stored with one more, so these cannot be forged.
 _PIECE, _EARLIER, _ITEMS, _TEXT = "$piece", "$earlier", "$items", "$text"
+
+_CARD_KEY = re.compile(r"(?i)card|^cc")
 
 _encode = msgspec.json.encode
 
@@ -37,47 +39,52 @@ class Packer:
         self.held_audio = False
 
     def pack(self, message: Message, after_seq: int) -> RawInput:
-        body = self._pack(message.body, 0)
+        [body] = self._items([message.body], -1)
         digest = self._vault.digest(_encode(body))
         return RawInput(after_seq, digest, message.channel, message.direction, body, self._pieces)
 
     def _pack(self, value: Any, depth: int) -> Any:
+        """Whatever holds a scalar has cleaned it already, since a key can say what its value is."""
         if isinstance(value, str):
             return self._text(value, depth)
         if not isinstance(value, dict | list):
-            return value if value is None or isinstance(value, bool | float) else self._redacted(value)
+            return value
         if isinstance(value, dict) and depth < 2:
             return self._fields(value, depth)
         encoded = _encode(value) if depth <= _DEEPEST_SHARED else b""
         if len(encoded) < _SHARED_FROM_BYTES:
             return self._fields(value, depth) if isinstance(value, dict) else self._items(value, depth)
         if isinstance(value, list):
-            return self._sequence(value, depth)
+            return self._sequence(value, lambda fresh: self._items(fresh, depth))
         digest = self._vault.digest(encoded)
         if not self._has(digest):
             self._pieces[digest] = self._fields(value, depth)
         return {_PIECE: digest}
 
     def _fields(self, fields: dict[str, Any], depth: int) -> dict[str, Any]:
-        packed = {}
-        for name, value in fields.items():
-            hidden = hidden_field(name, value)
-            self.held_audio |= hidden == AUDIO
+        shallow: dict[str, Any] = {}
+        nested: dict[int, Any] = {}
+        for index, (name, value) in enumerate(fields.items()):
             if self._blunt and name == "words":
-                continue
-            if hidden is None and isinstance(value, str | int) and _names_a_card(name):
-                value = next(iter(redact_value({name: value}, blunt=True).values()))
-            packed[_stored_name(name) if len(name) < 64 else _escaped(name)] = hidden or self._pack(
-                value, depth + 1
-            )
-        return packed
+                value = None
+            value = hidden_field(name, value) or self._scrubbed(value)
+            self.held_audio |= value == AUDIO
+            if isinstance(value, dict | list) and not _CARD_KEY.search(name):
+                nested[index], value = value, None
+            shallow[name] = value
+        return {
+            f"${name}" if name.startswith("$") else name: self._pack(nested.get(index, value), depth + 1)
+            for index, (name, value) in enumerate(redact_value(shallow, blunt=self._blunt).items())
+        }
 
     def _items(self, items: list[Any], depth: int) -> list[Any]:
-        if items and not any(isinstance(item, dict | list) for item in items):
-            items = self._redacted(items)
+        if any(isinstance(item, dict | list) for item in items):
+            items = [item if isinstance(item, dict | list) else self._cleaned([item])[0] for item in items]
+        else:
+            items = self._cleaned(items)
         return [self._pack(item, depth + 1) for item in items]
 
-    def _sequence(self, items: list[Any], depth: int) -> dict[str, Any]:
+    def _sequence(self, items: list[Any], pack: Callable[[list[Any]], list[Any]]) -> dict[str, Any]:
         """The last item may still grow, so only those before it are kept for later inputs to build on."""
         hasher = self._vault.hasher()
         digest, earlier, known = "", None, 0
@@ -85,27 +92,28 @@ class Packer:
             hasher.update(_encode(item) + b",")
             if self._has(digest := hasher.hexdigest()):
                 earlier, known = digest, count
-        fresh = self._items(items[known:], depth)
+        fresh = pack(items[known:])
         if len(fresh) > 1:
             self._pieces[digest] = {_EARLIER: earlier, _ITEMS: fresh[:-1]}
             earlier = digest
         return {_EARLIER: earlier, _ITEMS: fresh[-1:]}
 
     def _text(self, text: str, depth: int) -> Any:
-        scrubbed = scrub_text(text)
-        self.held_audio |= scrubbed == AUDIO
-        scrubbed = self._redacted(scrubbed)
-        if len(scrubbed) < _SHARED_FROM_BYTES or depth > _DEEPEST_SHARED:
-            return scrubbed
+        if len(text) < _SHARED_FROM_BYTES or depth > _DEEPEST_SHARED:
+            return text
         lines = [
             line[start : start + _LONGEST_LINE]
-            for line in scrubbed.splitlines(keepends=True)
+            for line in text.splitlines(keepends=True)
             for start in range(0, len(line), _LONGEST_LINE)
         ]
-        return scrubbed if len(lines) == 1 else {_TEXT: self._sequence(lines, _DEEPEST_SHARED)}
+        return text if len(lines) == 1 else {_TEXT: self._sequence(lines, list)}
 
-    def _redacted(self, value: Any) -> Any:
-        return redact_value(value, blunt=self._blunt)
+    def _cleaned(self, scalars: list[Any]) -> list[Any]:
+        cleaned: list[Any] = redact_value([self._scrubbed(each) for each in scalars], blunt=self._blunt)
+        return cleaned
+
+    def _scrubbed(self, value: Any) -> Any:
+        return scrub_text(value) if isinstance(value, str) else value
 
     def _has(self, digest: str) -> bool:
         return digest in self._stored or digest in self._pieces
@@ -128,15 +136,3 @@ def unpack(value: Any, pieces: Mapping[str, Any]) -> Any:
             parts.append(value[_ITEMS])
         return [unpack(item, pieces) for part in reversed(parts) for item in part]
     return {name.removeprefix("$"): unpack(item, pieces) for name, item in value.items()}
-
-
-def _names_a_card(name: str) -> bool:
-    name = name.lower()
-    return "card" in name or "cv" in name or "security" in name or name == "pan"
-
-
-def _escaped(name: str) -> str:
-    return redact_text(f"${name}" if name.startswith("$") else name)
-
-
-_stored_name = lru_cache(maxsize=2048)(_escaped)

@@ -36,7 +36,26 @@ _PREAMBLE_SECONDS = 60.0
 _LONGEST_TYPE_NAME = 80
 
 
-def check_limits(change: Change, events: Sequence[Event]) -> None:
+def receive(change: Change, agent: Agent, message: Message, vault: Vault) -> list[Event]:
+    """Take in one message, and return all that it parsed to."""
+    parsed = agent.adapter.parse(message, change.state)
+    is_redelivery = bool(parsed) and not record(change, agent, parsed, vault)
+    if not is_redelivery:
+        configure(change, agent)
+        _keep_raw(change, message, vault)
+    return parsed
+
+
+def record(change: Change, agent: Agent, events: Sequence[Event], vault: Vault) -> list[Event]:
+    """Take in a source's events and respond to them. Returns those that were new."""
+    _check_limits(change, events)
+    configure(change, agent)
+    news = take_in(change, events, vault)
+    respond(change, agent, news)
+    return news
+
+
+def _check_limits(change: Change, events: Sequence[Event]) -> None:
     if len(events) > MAX_EVENTS_PER_MESSAGE:
         raise TooLarge(f"one message may add at most {MAX_EVENTS_PER_MESSAGE:,} events")
     if change.state.seq + len(events) > MAX_EVENTS_PER_CALL:
@@ -74,7 +93,7 @@ def countable_name(event: Unrecognised) -> str:
     return redact_text(event.name[: 2 * _LONGEST_TYPE_NAME])[:_LONGEST_TYPE_NAME]
 
 
-def keep_raw(change: Change, message: Message, vault: Vault) -> None:
+def _keep_raw(change: Change, message: Message, vault: Vault) -> None:
     packer = Packer(vault, change.stored_pieces, blunt=_CARD_HEARD in change.state.cursor)
     raw = packer.pack(message, change.before.seq)
     if change.rows or not packer.held_audio:

@@ -1,7 +1,6 @@
 """The one path that every input takes: parse, redact, fold, react, commit, deliver."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,8 +20,7 @@ from reducer.events import CallEnded, Event, LogGap, Tick, Unrecognised
 from reducer.fold.floor import next_tick
 from reducer.state import CallState
 
-logger = logging.getLogger(__name__)
-
+_HEAVY_BYTES = 128 * 2**10
 _MOST_GAPS = 10_000
 _LATEST_TICK_SECONDS = 5.0
 
@@ -48,22 +46,20 @@ class Supervisor:
         self._gaps: set[CallRef] = set()
 
     async def receive(
-        self, agent: Agent, call: CallRef, message: Message, *, input_key: str | None = None
+        self, agent: Agent, call: CallRef, message: Message, *, input_key: str | None = None, size: int = 0
     ) -> Receipt:
-        """Store one message. `input_key` is the sender's own id for it, where it gives one."""
+        """Store one message. `input_key` is the sender's own id for it, where it gives one.
+
+        `size` is its length in bytes.
+        """
         parsed: list[Event] = []
 
         def build(change: Change) -> None:
             parsed.clear()
-            if input_key is not None and not change.is_new_input(input_key):
-                return
-            parsed.extend(agent.adapter.parse(message, change.state))
-            steps.check_limits(change, parsed)
-            news = self._take_in(change, agent, parsed)
-            if news or not parsed:
-                steps.keep_raw(change, message, self._vault)
+            if input_key is None or change.is_new_input(input_key):
+                parsed.extend(steps.receive(change, agent, message, self._vault))
 
-        receipt = await self._lossy(agent, call, build)
+        receipt = await self._lossy(agent, call, build, is_heavy=size > _HEAVY_BYTES)
         await self._count_unrecognised(agent, parsed)
         return receipt
 
@@ -76,17 +72,12 @@ class Supervisor:
 
     async def record(self, agent: Agent, call: CallRef, events: Sequence[Event]) -> Receipt:
         """Store events that came by no adapter."""
-
-        def build(change: Change) -> None:
-            steps.check_limits(change, events)
-            self._take_in(change, agent, events)
-
-        return await self._lossy(agent, call, build)
+        return await self._lossy(agent, call, lambda change: steps.record(change, agent, events, self._vault))
 
     async def end(self, agent: Agent, call: CallRef, reason: str) -> None:
         def build(change: Change) -> None:
             if change.state.seq:
-                self._take_in(change, agent, [CallEnded(reason=reason)])
+                steps.record(change, agent, [CallEnded(reason=reason)], self._vault)
 
         await self.apply(agent, call, build)
 
@@ -103,7 +94,13 @@ class Supervisor:
         await self.apply(agent, call, build, at_least=last_seq)
 
     async def apply(
-        self, agent: Agent, call: CallRef, build: Callable[[Change], object], *, at_least: int = 0
+        self,
+        agent: Agent,
+        call: CallRef,
+        build: Callable[[Change], object],
+        *,
+        at_least: int = 0,
+        is_heavy: bool = False,
     ) -> Receipt:
         """Commit a change and send the whispers that are waiting after it."""
         had_gap = call in self._gaps
@@ -115,7 +112,7 @@ class Supervisor:
             build(change)
 
         try:
-            change = await self._log.append(call, build_after_gap, at_least=at_least)
+            change = await self._log.append(call, build_after_gap, at_least=at_least, is_heavy=is_heavy)
         except Erased:
             self._gaps.discard(call)
             return Receipt()
@@ -131,20 +128,16 @@ class Supervisor:
     def calls_with_gaps(self) -> list[CallRef]:
         return list(self._gaps)
 
-    async def _lossy(self, agent: Agent, call: CallRef, build: Callable[[Change], None]) -> Receipt:
+    async def _lossy(
+        self, agent: Agent, call: CallRef, build: Callable[[Change], object], *, is_heavy: bool = False
+    ) -> Receipt:
         try:
-            return await self.apply(agent, call, build)
+            return await self.apply(agent, call, build, is_heavy=is_heavy)
         except (Malformed, TooLarge):
             raise
         except BaseException:
             self.note_gap(call)
             raise
-
-    def _take_in(self, change: Change, agent: Agent, events: Sequence[Event]) -> list[Event]:
-        steps.configure(change, agent)
-        news = steps.take_in(change, events, self._vault)
-        steps.respond(change, agent, news)
-        return news
 
     async def _count_unrecognised(self, agent: Agent, events: Sequence[Event]) -> None:
         names = [steps.countable_name(event) for event in events if isinstance(event, Unrecognised)]

@@ -4,10 +4,13 @@ import asyncio
 import logging
 import socket
 import threading
+import warnings
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
 from typing import Any
 from uuid import UUID
+
+from celery.exceptions import SecurityWarning
 
 from control_plane.node import Node
 from control_plane.storage.database import Unavailable
@@ -36,6 +39,8 @@ def run_worker(redis_url: str, opening: AbstractAsyncContextManager[Node]) -> in
             except Unavailable as error:
                 logger.warning("%s of call %s will be tried again: %s", kind, call_id, error)
 
+        # The warning is about unpickling messages as root, and only JSON is accepted.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         worker = app.Worker(
             hostname=f"sidecar@{socket.gethostname()}",
             pool="threads",

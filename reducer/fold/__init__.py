@@ -22,6 +22,7 @@ _STEPS: dict[type[events.Event], Callable[[CallState, Any], CallState]] = {
     events.ControlOffered: lambda state, event: replace(state, control=event.address),
     events.HistorySeen: lifecycle.history_seen,
     events.CursorMoved: lifecycle.cursor_moved,
+    events.SightLearned: lambda state, event: replace(state, learned_sight=event.sight),
     events.LogGap: lambda state, event: replace(state, has_gap=True),
     events.CallGraded: lambda state, event: replace(state, report=event.report),
     events.Speech: speech.spoken,

@@ -47,7 +47,7 @@ def _reactions(state: CallState, event: Event, seq: int) -> Iterator[Decision]:
             return
         if turn.role == "agent":
             yield from claims.on_speech(state, turn)
-        elif turn.final or state.config.sight.finals_come_late:
+        elif turn.final or state.sight.finals_come_late:
             yield from caller.on_speech(state, turn)
             yield from language.on_speech(state, turn)
     elif isinstance(event, ToolReturned):

@@ -27,7 +27,7 @@ def on_speech(state: CallState, turn: Turn) -> Iterator[Decision]:
 
 def on_result(state: CallState, run: ToolRun) -> Iterator[Decision]:
     """A failure that trailed the claim needs no more waiting, if no retry can be hidden behind it."""
-    if not state.held or run.outcome != "failed" or state.config.sight.results_trail_speech:
+    if not state.held or run.outcome != "failed" or state.sight.results_trail_speech:
         return
     for held in state.held:
         if held.turn_id in state.turns:
@@ -75,7 +75,7 @@ def _put_right(finding: Finding, later: Sequence[Moment]) -> bool:
 
 def _is_settled(state: CallState, moments: Sequence[Moment], turn: Turn, finding: Finding) -> bool:
     """Whether nothing that is still on its way could make this claim true."""
-    sight = state.config.sight
+    sight = state.sight
     if finding.reason == "tool_pending":
         return False
     if finding.reason != "tool_failed" and not turn.final:

@@ -57,8 +57,8 @@ async def _play(
         ) as api,
     ):
         console.print(
-            "\n[bold]These calls are scripted.[/] A stand-in for Vapi on this machine sends real webhooks and "
-            "takes the whispers.\nThe server, its log, its reflexes and its scores are the real ones."
+            "\n[bold]These calls are scripted.[/] A stand-in for Vapi on this machine sends real webhooks "
+            "and takes the whispers.\nThe server, its log, its reflexes and its scores are the real ones."
         )
         for scene in SCENES:
             await _show_scene(console, node, api, vendor, scene)

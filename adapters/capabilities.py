@@ -1,0 +1,41 @@
+"""What a platform can do, and how well we know it. No claim here has met a vendor's live service."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from reducer.config import Sight
+
+Basis = Literal["sdk", "documented", "unverified", "ours"]
+
+
+class Cell(Struct, frozen=True):
+    """`how` says in a few words how the platform does it, and is None where it cannot.
+
+    `basis` is `sdk` only if a test checks it against the vendor's SDK, and `ours` for our own format.
+    """
+
+    how: str | None
+    basis: Basis
+
+
+class Features(Struct, frozen=True, kw_only=True):
+    way_in: Cell
+    speech: Cell
+    interruptions: Cell
+    tool_results: Cell
+    whisper: Cell
+    confirmation: Cell
+    preamble: Cell
+    signature: Cell
+    post_call_record: Cell
+
+
+class Capabilities(Struct, frozen=True, kw_only=True):
+    """All that the core may know about a platform. `vendor_hosts` are those that a payload may send us to."""
+
+    title: str
+    features: Features
+    sight: Sight = Sight()
+    vendor_hosts: tuple[str, ...] = ()
+    webhook_reply_carries_frames: bool = False

@@ -1,0 +1,49 @@
+"""One authenticated webhook, whether it is relayed or not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from fastapi import Request
+
+from adapters.base import Message
+from adapters.payload import decode_json, identifier, storable_text
+from control_plane.agents.agent import Agent
+from control_plane.log.ref import CallRef
+from control_plane.node import Node
+from control_plane.supervision.supervisor import Receipt
+
+
+@dataclass
+class Inbound:
+    node: Node
+    agent: Agent
+    request: Request
+    body: bytes
+
+    @cached_property
+    def message(self) -> Message:
+        decoded = self.agent.adapter.decode_webhook(self.body, self.request.headers.get("content-type", ""))
+        return Message(decode_json(self.body) if decoded is None else decoded)
+
+    @cached_property
+    def call(self) -> CallRef | None:
+        provider_call_id = self.agent.adapter.call_id(self.message) or call_id_in_query(
+            self.request.query_params
+        )
+        return None if provider_call_id is None else self.agent.call(provider_call_id)
+
+    async def store(self) -> Receipt:
+        supervisor = self.node.supervisor
+        if self.call is None:
+            await supervisor.receive_unattached(self.agent, self.message)
+            return Receipt()
+        delivery_id = self.request.headers.get("webhook-id")
+        input_key = self.node.vault.digest(delivery_id.encode() + self.body) if delivery_id else None
+        return await supervisor.receive(
+            self.agent, self.call, self.message, input_key=input_key, size=len(self.body)
+        )
+
+
+def call_id_in_query(query: Mapping[str, str]) -> str | None:
+    return identifier({"call_id": storable_text(query.get("call_id", ""))}, "call_id")

@@ -1,0 +1,1 @@
+"""Real servers, loopback stand-ins and harnesses that tests share."""
