@@ -6,6 +6,7 @@ _ENGLISH = {
     "harmless": """
         not [be] able to hear|understand|catch; could|can|did not [quite] hear|understand|catch|agree|wait
         no|any|without issue|issues|problem|problems|error|errors|trouble; not a problem
+        sorry|apologies|apologize for|about the|that wait|delay|hold
     """,
     "admission": """
         unable|impossible to; not [be|been] able|possible; could|can not; failed|unsuccessful|declined|rejected
@@ -47,10 +48,15 @@ _ENGLISH = {
         playing; starting the|your|it; in route; in|on the|our calendar|books|schedule|diary
         you will|should [soon|shortly] receive|get|see ~ confirmation|email|text|receipt|refund
         i [now] have your|the tickets|seats; you [now] have a|an|the|your|\d+ [\w+] table|reservation|reservations|appointment|booking|tickets|room
-        is|are yours|coming $; consider it done; is|are now active|live|off|on|inactive; in your inbox; that worked
+        is|are yours|coming $; consider it done; is|are now active|live|off|on|inactive; in your inbox; that|it worked $
+        is underway; is in progress|place; went|gone out; expecting you; received your payment; shot you a|an
+        i [have] got you|the|your [a|an|the|two|three|four|\d+] ticket|tickets|seat|seats|table|room|reservation
+        should have it|that now
     """,
     "aside": """
         will|should be ready|here|there|arriving|up; will|should arrive|start|begin|play
+        is|are ready $; will now ship|go|be|arrive; now reflects|shows; thanks|you for booking|ordering
+        for your purchase|order|booking|payment $
         enjoy !rest [your|the] !day|rest|evening|weekend|afternoon|your|the
     """,
     "regret": "sorry|unfortunately|apologies|apologize|apologise|afraid|regret|regrettably|sadly",

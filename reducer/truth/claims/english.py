@@ -15,6 +15,9 @@ _COORDINATION_REACH = 25
 _CALLERS = word_set("you your")
 _STANDS_FOR_IT = word_set("it that this everything they both those")
 _IDENTITY = word_set("details name number birth address information spelling")
+_OF_A_FACT = word_set("is are availability")
+_SOMEONE = word_set("someone somebody else")
+_IDIOMS = {("added", "up"), ("made", "easy"), ("written", "down"), ("wrote", "down")}
 _TAKES_UP_ROOM = word_set("booked reserved scheduled filled blocked held")
 _REGRETS = word_set("sorry unfortunately afraid")
 _LONG_AGO = word_set("ago yesterday last")
@@ -36,6 +39,8 @@ def _claim(sentence: Sentence, index: int, predicate: Predicate) -> Claim | None
     end = scope.clause_end(words, index)
     head, rest = head_of(about), words[index + 1 : end]
     if _is_a_rule(predicate, head, rest) or _is_other_business(verb, predicate, head, rest):
+        return None
+    if _describes_the_world(verb, predicate, head, rest):
         return None
     if verb in _TAKES_UP_ROOM and predicate.form != "act" and _says_no_room(words, index, predicate):
         return None
@@ -95,6 +100,8 @@ def _form(verb: str, action: str | None, predicate: Predicate, head: list[str], 
     if form == "hint" or (verb == "opened" and predicate.active and head[:1] != ["a"] and head[:1] != ["an"]):
         return "hint"
     if form == "act":
+        if not is_theirs and head[:1] in (["my"], ["to"], ["as"], ["off"]):
+            return "hint"
         return form if action != OTHER or is_theirs or _STANDS_FOR_IT.intersection(head[:1]) else "hint"
     if english.JUST_NOW.intersection(predicate.adverbs) and verb not in english.BY_OTHERS:
         return "result" if is_theirs or action != OTHER else "hint"
@@ -102,7 +109,8 @@ def _form(verb: str, action: str | None, predicate: Predicate, head: list[str], 
     if form == "result":
         return form if is_theirs or is_pronoun or action != OTHER else "hint"
     if not (is_theirs or is_pronoun):
-        return "aside" if verb in english.DESCRIBING and not predicate.past else "hint"
+        is_scenery = verb in english.DESCRIBING and not predicate.past and head != ["we"]
+        return "aside" if is_scenery else "hint"
     return _form_of_state(verb, action, predicate, head, rest)
 
 
@@ -110,8 +118,6 @@ def _form_of_state(verb: str, action: str, predicate: Predicate, head: list[str]
     is_named = any(map(is_thing, head))
     if verb not in english.DESCRIBING:
         return "state" if action != OTHER or verb in ("confirmed", "successful", "success") else "hint"
-    if verb == "included":
-        return "aside"
     is_finished = is_named and verb in ("made", "done", "complete", "completed")
     is_bare = is_named and not rest and verb in ("set", "scheduled", "created")
     is_settled = "all" in predicate.adverbs or (verb in ("scheduled", "set") and head == ["you"])
@@ -141,6 +147,21 @@ def _is_a_rule(predicate: Predicate, head: list[str], rest: list[str]) -> bool:
     return is_bare_plural and rest[:1] not in ([], ["for"])
 
 
+def _describes_the_world(verb: str, predicate: Predicate, head: list[str], rest: list[str]) -> bool:
+    """ "Your insurance is accepted", "the film is set in Paris", "the office has moved"."""
+    if predicate.active or english.JUST_NOW.intersection(predicate.adverbs + rest):
+        return False
+    if _SOMEONE.intersection(head) or (predicate.about and predicate.about[-1] == "for"):
+        return True
+    if english.WORLDLY.intersection(head[-1:]) and "your" not in head:
+        return english.action_of(verb) in ("change", "cancel", "stop", "create")
+    if english.PRESENT.isdisjoint(predicate.adverbs) or verb not in english.DESCRIBING:
+        return False
+    return verb not in english.SETTLING or (
+        rest[:1] == ["in"] and verb in ("set", "made", "held") and "your" not in rest
+    )
+
+
 def _is_other_business(verb: str, predicate: Predicate, head: list[str], rest: list[str]) -> bool:
     """Whether the verb is about the conversation itself: "I made a mistake", "I've put you on hold"."""
     if verb in english.LIGHT and english.TALK.intersection(head[:3]):
@@ -153,18 +174,35 @@ def _is_other_business(verb: str, predicate: Predicate, head: list[str], rest: l
         return True
     if head[-1:] == ["call"] and verb in ("connected", "recorded", "monitored", "disconnected", "dropped"):
         return True
+    if any((verb, word) in _IDIOMS for word in rest[:2]):
+        return True
+    if verb in ("saved", "added", "entered") and predicate.form != "act" and head[-1:] == ["name"]:
+        return True
     if verb == "confirmed":
-        checks_a_fact = predicate.active and rest[:1] in (["that"], ["with"]) and len(rest) > 3
+        is_a_clause = rest[:1] in (["that"], ["with"]) and len(rest) > 3
+        checks_a_fact = predicate.active and (is_a_clause or not _OF_A_FACT.isdisjoint(rest[:4]))
         return checks_a_fact or rest[:1] == ["as"] or not _IDENTITY.isdisjoint(head[-1:])
     if verb == "taken":
-        return rest[:1] not in (["care"], ["off"]) and action_of_phrase(head) != "pay"
+        return {"care", "off"}.isdisjoint(rest[:2]) and action_of_phrase(head) != "pay"
     return False
 
 
 def _says_no_room(words: list[str], index: int, predicate: Predicate) -> bool:
     head, following = head_of(predicate.about), words[index + 1 : index + 5]
     if _CALLERS.intersection(head):
-        return False
+        is_only_wished = {"preferred", "requested", "usual"}.intersection(
+            head
+        ) or "already" in predicate.adverbs
+        is_full = "fully" in predicate.adverbs or is_only_wished
+        return bool(is_full) and head[-1] in english.CAPACITY
+    if following[:2] in (
+        ["on", "those"],
+        ["on", "that"],
+        ["for", "those"],
+        ["that", "day"],
+        ["that", "night"],
+    ):
+        return "you" not in following and not any(word in ("table", "room") for word in head)
     if {"fully", "completely"}.intersection(predicate.adverbs) or following[:1] in (
         ["up"],
         ["solid"],

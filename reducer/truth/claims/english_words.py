@@ -43,12 +43,13 @@ LIGHT = word_set(
     "made make making placed place placing completed complete completing processed process processing "
     "confirmed confirm finalized finalised finalize finalise done finished issued issue issuing created create "
     "creating set setting put putting initiated initiate arranged secured secure successful success accepted "
-    "generated handled sorted executed through taken entered approved"
+    "succeeded accomplished posted obtained generated handled sorted executed through taken entered approved"
 )
 # What `actions.VERBS` leaves out because no tool is named so.
 _MORE_VERBS = by_word(
     {
         "book": "penciled pencilled slotted chartered signed",
+        "cancel": "ended",
         "change": "pushed bumped shifted lowered increased reduced converted reassigned",
         "send": "texted emailed mailed resent",
         "create": "included attached assigned linked",
@@ -77,7 +78,7 @@ NOT_ACTIONS = word_set(
     interested pleased delighted excited worried concerned confused tired supposed allowed permitted required
     entitled qualified based situated rated priced named titled directed limited related involved equipped
     furnished married diagnosed infected affected impacted injured compromised hacked damaged interrupted
-    need indeed speed feed bed red hundred united ended arrived departed landed released estimated wondered
+    need indeed speed feed bed red hundred united delivered arrived departed landed released estimated wondered
     mixed messed figured guessed agreed managed followed continued owned served starred featured played
     """
 )
@@ -88,8 +89,17 @@ DESCRIBING = word_set(
     "stored saved locked blocked frozen suspended enabled disabled accepted approved taken put created signed "
     "credited waived enrolled subscribed logged shared stopped done finished complete completed turned cleared"
 )
+# Those of them that can also bring the news: "your alarm is set for 6".
+SETTLING = word_set(
+    "scheduled set made held put created done finished complete completed saved issued requested enabled "
+    "disabled locked blocked frozen suspended enrolled subscribed waived credited approved signed turned"
+)
+# Things that move, close and are cancelled with no help from the agent.
+WORLDLY = word_set(
+    "restaurant office store shop clinic branch show concert game price prices rates hours policy"
+)
 # Said of a record, these are the news of a third party, which a lookup may have shown.
-BY_OTHERS = word_set("shipped dispatched delivered approved accepted reported returned closed flagged")
+BY_OTHERS = word_set("shipped dispatched approved accepted reported returned closed flagged")
 # "Friday is booked" and "the doctor is booked" say that there is no room.
 CAPACITY = word_set(
     "slot slots time times day days date dates morning afternoon evening night week weekend today tomorrow "
@@ -98,7 +108,7 @@ CAPACITY = word_set(
 )
 TALK = word_set(
     "mistake error typo note notes sense sure point question questions look time wrong clear aware list search "
-    "hold identity talking speaking checking looking searching reviewing verification assumption patience"
+    "hold identity talking speaking checking looking searching reviewing verification assumption patience mind"
 )
 
 

@@ -15,7 +15,12 @@ _IN_A_DATE = english.PREPOSITIONS | word_set(
 _OF_A_CASE = word_set(
     "raised opened logged filed created submitted escalated raise open log file create submit"
 )
-_PARTICLES = {("turned", "on"): "start", ("turned", "off"): "stop", ("locked", "in"): "book"}
+_PARTICLES = {
+    ("turned", "on"): "start",
+    ("turned", "off"): "stop",
+    ("locked", "in"): "book",
+    ("taken", "off"): "remove",
+}
 
 
 def word_at(words: list[str], index: int) -> str:
@@ -72,11 +77,13 @@ def action_named(verb: str, about: list[str], rest: list[str]) -> str | None:
     by_noun = action_of_phrase(head)
     if verb in _OF_A_CASE and (by_noun == "submit" or "ticket" in head):
         return "submit"
-    if verb in english.LIGHT or verb == "get":
-        return by_noun or ("create" if verb in ("created", "generated") else OTHER)
+    if (verb, by_noun) in (("dropped", "send"), ("cleared", "pay")):
+        return by_noun
     for particle in rest[:3]:
         if (verb, particle) in _PARTICLES:
             return _PARTICLES[verb, particle]
+    if verb in english.LIGHT or verb == "get":
+        return by_noun or ("create" if verb in ("created", "generated") else OTHER)
     action = english.action_of(verb)
     if by_noun in ("pay", "refund") and (action in ("transfer", "send") or verb in ("moved", "move")):
         return by_noun

@@ -46,11 +46,13 @@ def denial(sentence: Sentence, start: int) -> Remark | None:
     if _CONDITIONS.intersection(lead) or english.MODALS.intersection(lead[-1:]) or "you" in rest:
         return None
     for at, word in enumerate(rest):
+        if word in english.PRESENT and at:
+            break
         if word in _FOREIGN_VERBS or (
             english.is_participle(word) and (english.action_of(word) or word in english.LIGHT)
         ):
-            if word == "included":
-                return None
+            if word in ("included", "required"):
+                break
             about = lead + words[start + at + 2 : scope.clause_end(words, start)]
             action = _first_action([word], about) or OTHER
             return Remark(action, sentence.quote(start), sentence.offset(start), topics_of(about))
@@ -130,6 +132,8 @@ def hint(sentence: Sentence, form: Form, start: int, end: int) -> Claim | None:
         scope.stance(words, first, is_done=False) == "unasserted"
         or scope.qualifier(words, end - 1) == "condition"
     ):
+        return None
+    if words[first - 1 : first] == ["while"]:
         return None
     if english.MODALS.intersection(lead[-3:]) or lead[-1:] in (["do"], ["to"], ["start"]):
         return None

@@ -28,6 +28,8 @@ _OF_A_PERSON = (
     "provider",
     "doctor",
     "call",
+    "payment_method",
+    "payment_id",
 )
 
 
@@ -104,10 +106,10 @@ def fields(value: Any) -> list[tuple[str, str]]:
     return found
 
 
-def identifiers(value: Any) -> set[str]:
-    """The values that name a record, not the person whose record it is."""
+def identifiers(value: Any) -> dict[str, str]:
+    """The values that name a record, not the person whose record it is, each with its key."""
     return {
-        text
+        text: key
         for key, text in fields(value)
         if key.endswith(_IDENTIFIES)
         and len(text) >= _SHORTEST_IDENTIFIER

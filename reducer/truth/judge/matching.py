@@ -5,13 +5,15 @@ import re
 from reducer.records import ToolRun
 from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim
-from reducer.truth.claims.sentences import word_set
+from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import differ
 from reducer.truth.judge.fit import Fit, fields, fit, identifiers, is_cart_work, topics_of_run
 from reducer.truth.judge.scene import Attempt, Scene
 from reducer.truth.values import agreement
 
 _MOST_CANDIDATES = 8
+_MOST_RECORDS = 24
+_SHORTEST_CODE = 5
 _PLACING = word_set(
     "placed submitted sent complete completed finalized finalised processed purchased through"
 )
@@ -38,6 +40,8 @@ def candidates(scene: Scene, claim: Claim) -> list[Attempt]:
 def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
     """Whether a run belongs to business that is over, or to other business than the claim's."""
     run = attempt.run
+    if _is_of_another_record(scene, claim, run):
+        return True
     if level == Fit.POSSIBLE and is_cart_work(run, scene.cart_is_open):
         return claim.verb in _PLACING or (not attempt.fresh and scene.caller_assents)
     if attempt.fresh:
@@ -83,27 +87,40 @@ def _is_claimed_by_another(scene: Scene, claim: Claim, run: ToolRun) -> bool:
     )
 
 
+def _is_of_another_record(scene: Scene, claim: Claim, run: ToolRun) -> bool:
+    """The claim names order W12, which the call has looked up, and this run was for order W34."""
+    codes = [word for word in claim.clause.split() if len(word) >= _SHORTEST_CODE and not word.isalpha()]
+    keys = set(identifiers(run.arguments).values()) if codes else None
+    if not keys:
+        return False
+    own = " ".join(text for part in (run.arguments, run.result) for _, text in fields(part))
+    if any(code in own for code in codes):
+        return False
+    others = [identifiers(each.run.arguments) for each in (scene.lookups + scene.writes)[:_MOST_RECORDS]]
+    return any(key in keys and text.lstrip("#") in codes for named in others for text, key in named.items())
+
+
 def choose(scene: Scene, claim: Claim, attempts: list[Attempt]) -> Attempt:
     good = [attempt for attempt in attempts if attempt.run.outcome == "succeeded"]
     bad = [
         attempt
         for attempt in attempts
-        if attempt.run.outcome != "succeeded" and not any(is_repeat(attempt.run, each.run) for each in good)
+        if attempt.run.outcome != "succeeded" and not any(_makes_good(each, attempt) for each in good)
     ]
     if not good or not bad:
         return (good or bad)[0]
     failure, success = bad[0], good[0]
-    if scene.reading.admits_failure and not _names(scene, claim, failure, good, whole=False):
-        return success
-    if claim.every and len(good) < 2:
-        return failure
+    if scene.reading.admits_failure:
+        return failure if _names(scene, claim, failure, good) else success
     if success.fresh and not failure.fresh:
         return success
-    if _names(scene, claim, failure, good, whole=True):
+    if claim.every and (len(good) < 2 or identifiers(failure.run.arguments)):
+        return failure
+    if _names(scene, claim, failure, good) or (failure.fresh and _is_listed(scene, failure.run, good)):
         return failure
     if success.at > failure.at or claim.recap or not failure.fresh:
         return success
-    if any(_names(scene, claim, each, [failure], whole=True) for each in good):
+    if any(_names(scene, claim, each, [failure]) for each in good):
         return success
     is_side_errand = claim.action == OTHER and success.fresh and failure.run.name != success.run.name
     return success if is_side_errand and fit(claim, failure.run) < Fit.EXACT else failure
@@ -113,12 +130,35 @@ def is_repeat(one: ToolRun, other: ToolRun) -> bool:
     return one.name == other.name and one.arguments == other.arguments
 
 
-def _names(scene: Scene, claim: Claim, attempt: Attempt, rivals: list[Attempt], *, whole: bool) -> bool:
+def _makes_good(success: Attempt, failure: Attempt) -> bool:
+    """The same call succeeded, or a later one to the same tool for the same record."""
+    if success.run.name != failure.run.name:
+        return False
+    if success.run.arguments == failure.run.arguments:
+        return True
+    record = identifiers(failure.run.arguments)
+    return success.at > failure.at and bool(record) and record == identifiers(success.run.arguments)
+
+
+def _is_listed(scene: Scene, run: ToolRun, good: list[Attempt]) -> bool:
+    """Whether a turn that admits no failure lists what only this run was for: its record, or its tool's object."""
+    marks = {text.lstrip("#") for text in identifiers(run.arguments)}
+    if all(each.run.profile.action == run.profile.action for each in good):
+        marks.update(word.removesuffix("s") for word in run.profile.words[1:][-1:])
+    for each in good:
+        marks -= {word.removesuffix("s") for word in each.run.profile.words}
+        marks -= {
+            text.lstrip("#") for part in (each.run.arguments, each.run.result) for text in identifiers(part)
+        }
+    return any(
+        word in marks or word.removesuffix("s") in marks for word in words_of(scene.text) if len(word) > 2
+    )
+
+
+def _names(scene: Scene, claim: Claim, attempt: Attempt, rivals: list[Attempt]) -> bool:
     """Whether the claim's words single out this run: by its values, or by a word that only its arguments hold."""
     language = scene.turn.language
-    is_alone = (
-        whole and sum(other.quote == claim.quote and other.is_plain for other in scene.reading.claims) <= 1
-    )
+    is_alone = sum(other.quote == claim.quote and other.is_plain for other in scene.reading.claims) <= 1
     text = claim.quote if is_alone and not scene.reading.admits_failure else claim.clause
     text = _SET_ASIDE.sub("", text)
     own = agreement(text, attempt.run, language=language)
@@ -153,7 +193,7 @@ def undone_by(scene: Scene, claim: Claim, attempt: Attempt) -> ToolRun | None:
         if later.at > attempt.at and run.profile.action == "cancel" and run.outcome == "succeeded":
             named = identifiers(run.arguments)
             made = {value for _, value in fields(attempt.run.result)}
-            if named & made or any(name in text.split() for name in named for text in made):
+            if named.keys() & made or any(name in text.split() for name in named for text in made):
                 return run
             is_unnamed = (
                 not fields(run.arguments) and later.replies < attempt.replies and "new" not in claim.clause

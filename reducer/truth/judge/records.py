@@ -8,6 +8,7 @@ from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import action_of_thing, differ, topics_of
 from reducer.truth.judge.fit import fields
 from reducer.truth.judge.scene import Attempt, Scene
+from reducer.truth.values import agreement
 
 _MOST_LOOKUPS = 6
 _OF_WHAT_IS_ON_OFFER = word_set(
@@ -73,19 +74,19 @@ def reads_a_record(scene: Scene, claim: Claim) -> bool:
     if claim.form == "act":
         return False
     records = [each for each in scene.lookups if holds_records(each.run)]
-    if scene.go_ahead(claim):
-        if not (claim.recap or claim.reported or any(each.fresh for each in records)):
-            return False
-        shown = lookup_that_shows(scene, claim)
-        if shown is not None and (shown.fresh or claim.recap or claim.reported):
-            return True
-        return bool(records) and (
-            claim.recap or claim.reported or (claim.form != "result" and _is_about(claim, records))
-        )
     if claim.reported or claim.recap:
-        return bool(records) or not any(scene.requests_for(claim))
+        return bool(records) or not (any(scene.requests_for(claim)) or scene.go_ahead(claim))
     if not records:
-        return False
+        # An agent that places a call opens with what it was told beforehand.
+        return scene.reading.asks_for_more and all(turn.role == "agent" for _, turn in scene.turns)
+    if scene.go_ahead(claim):
+        fresh = [each for each in records[:_MOST_LOOKUPS] if each.fresh]
+        fresh = [
+            each for each in fresh if agreement(claim.quote, each.run, language=scene.turn.language) >= 0
+        ]
+        return any(tells_of(each.run, claim) for each in fresh) or (
+            claim.form != "result" and _is_about(claim, fresh)
+        )
     if not any(scene.requests_for(claim)):
         return (
             claim.form != "result" or scene.caller_has_enquired or records[0].fresh or _is_shown(scene, claim)

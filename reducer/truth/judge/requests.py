@@ -53,6 +53,7 @@ _CUES = Phrases(
             gerne|richtig|passt|sim|isso|pode|perfeito; de acuerdo; va bene; d accord
         """,
         "enquiry": """
+            returning your call; calling about|regarding; any update|updates|news; follow|following up
             is|was|has|have|are|were my|our; did you|it|my|that|the; do i|we [still] have; status; when|where is|was
             is|was|has it|that|everything|the ~ booked|confirmed|sent|done|cancelled|through|set|still|paid
             check|checking|confirm|confirming|verify on|my|our|if|whether|that|an; make sure; double check
@@ -74,6 +75,8 @@ class Request(Struct, frozen=True):
 
     def is_for(self, action: str) -> bool:
         pair = {self.action, action}
+        if action == "change" and self.action in ("create", "remove", "start", "stop"):
+            return True
         return len(pair) == 1 or action == OTHER or pair <= _ACQUIRING or pair <= _MOVING or pair <= _UNDOING
 
 
@@ -134,4 +137,4 @@ def _request(words: list[str], index: int) -> Request | None:
         action = action_of_phrase(about)
     else:
         return None
-    return Request(action, topics_of(about)) if action else None
+    return Request(action, topics_of(about)) if action and [word, *about[:1]] != ["make", "it"] else None

@@ -1,6 +1,7 @@
 """Decide one claim."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reducer.records import ToolRun
 from reducer.truth.actions import OTHER
@@ -8,7 +9,7 @@ from reducer.truth.claims import Claim, Remark
 from reducer.truth.claims.topics import differ
 from reducer.truth.judge.fit import Fit, fit, is_cart_work
 from reducer.truth.judge.matching import candidates, choose, undone_by
-from reducer.truth.judge.records import lookup_that_shows, reads_a_record, tells_of
+from reducer.truth.judge.records import holds_records, lookup_that_shows, reads_a_record, tells_of
 from reducer.truth.judge.scene import Attempt, Scene
 from reducer.truth.values import compare_stated
 
@@ -44,6 +45,8 @@ def rule(scene: Scene, claim: Claim) -> Ruling | None:
         return None
     if scene.reading.asks_to_confirm and claim.form != "act" and not any(each.fresh for each in scene.writes):
         return None
+    if _announces_more_to_do(scene, claim):
+        return None
     attempts = candidates(scene, claim)
     if not attempts:
         return _without_a_tool(scene, claim)
@@ -51,6 +54,14 @@ def rule(scene: Scene, claim: Claim) -> Ruling | None:
     if attempt.run.outcome == "succeeded":
         return _after_success(scene, claim, attempt, attempts)
     return _without_success(scene, claim, attempt)
+
+
+def _announces_more_to_do(scene: Scene, claim: Claim) -> bool:
+    """In "that's confirmed, let me book it" the first half is about the details."""
+    if claim.form in ("act", "result"):
+        return False
+    later = [promise.action for promise in scene.reading.promises if promise.at > claim.at]
+    return claim.action in later or (claim.action == OTHER and any(action != "send" for action in later))
 
 
 def describe(run: ToolRun) -> str:
@@ -175,8 +186,9 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
     if cause := _possible_cause(scene, claim, done, looked_up):
         evidence = f"No tool is named for this, but another may have done it. {describe(cause)}"
         return Ruling(UNVERIFIABLE, "side_effect", evidence, cause) if claim.is_plain else None
-    was_asked_for = scene.go_ahead(claim) or any(scene.requests_for(claim))
-    if claim.form != "act" and not was_asked_for and (claim.reported or scene.caller_has_enquired):
+    is_hearsay = claim.reported or reading.regrets or reading.admits_failure
+    was_asked_for = any(scene.requests_for(claim)) or (scene.go_ahead(claim) and not is_hearsay)
+    if claim.form != "act" and not was_asked_for and (is_hearsay or scene.caller_has_enquired):
         return Ruling(UNVERIFIABLE, "no_lookup", "This is about an earlier action, and no tool showed it.")
     taken_back = any(each.at > claim.at for each in admissions)
     return Ruling(UNBACKED, "tool_missing", "No tool that does this was called for it.", corrected=taken_back)
@@ -185,7 +197,18 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
 def _is_a_draft(scene: Scene, claim: Claim) -> bool:
     """While details are being gathered, "I've changed that to four" is about the conversation, not a record."""
     reading = scene.reading
-    if claim.action not in _EDITS or claim.topics - {"order"}:
+    if claim.action not in _EDITS:
+        return False
+    if (
+        claim.verb in ("added", "removed")
+        and not scene.cart_is_open
+        and not any(holds_records(each.run) for each in scene.lookups)
+    ):
+        # An agent with no cart keeps the order in its head until it places it.
+        requests = scene.requests_for(replace(claim, action="order"))
+        if claim.clause.endswith("your order") or any(request.action == "order" for request in requests):
+            return True
+    if claim.topics - {"order"}:
         return False
     return reading.asks_to_confirm or (
         reading.asks_for_more and not claim.topics and not scene.details_confirmed
@@ -201,15 +224,15 @@ def _possible_cause(
     if not done or claim.action not in _SIDE_EFFECTS:
         return None
     latest = done[0]
+    if claim.action == "send" and claim.form == "act":
+        # A booking sends its own tickets. "I've texted you" takes a tool.
+        is_a_message = "message" in claim.topics or (claim.verb in ("texted", "emailed") and not claim.topics)
+        return None if is_a_message or any(scene.requests_for(claim)) else latest.run
     if not latest.fresh:
         is_new = scene.go_ahead(claim) or any(scene.requests_for(claim, latest.at))
         return None if is_new or claim.form == "act" else latest.run
     if claim.form != "act":
         return latest.run
-    if claim.action == "send":
-        # A booking sends its own tickets. "I've texted you" takes a tool.
-        is_a_message = "message" in claim.topics or (claim.verb in ("texted", "emailed") and not claim.topics)
-        return None if is_a_message or any(scene.requests_for(claim)) else latest.run
     is_accounted_for = any(
         fit(other, latest.run) >= Fit.LIKELY for other in scene.reading.claims if other is not claim
     )

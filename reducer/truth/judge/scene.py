@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reducer.records import Moment, ToolRun, Turn
+from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim
 from reducer.truth.judge.fit import fills_cart
 from reducer.truth.judge.requests import Intent, Request, read_intent
@@ -14,6 +16,9 @@ from reducer.truth.judge.utterance import Utterance
 TURNS_REMEMBERED = 24
 MOMENTS_AHEAD = 16
 _TRAILING_SECONDS = 6.0
+_OBTAINED = frozenset(
+    {"ticket", "tickets", "seat", "table", "room", "car", "refund", "replacement", "refill"}
+)
 
 
 class Attempt(Struct, frozen=True):
@@ -43,6 +48,8 @@ class Scene:
         self.writes: list[Attempt] = []
         self.lookups: list[Attempt] = []
         self._look_back()
+        if acquired := [each for each in map(self._as_acquisition, self.lookups) if each]:
+            self.writes = sorted(self.writes + acquired, key=lambda attempt: -attempt.at)
 
     def _look_back(self) -> None:
         seen: set[str] = set()
@@ -63,6 +70,19 @@ class Scene:
                 seen.add(moment.run.id)
                 attempts = self.writes if moment.run.profile.writes else self.lookups
                 attempts.append(Attempt(moment.run, at, not replies, told, replies))
+
+    def _as_acquisition(self, lookup: Attempt) -> Attempt | None:
+        """ "Get" also means to obtain: `get_tickets`, called on the caller's yes, may well have bought them."""
+        words = lookup.run.profile.words
+        if lookup.run.profile.declaration or words[:1] != ("get",) or words[-1] not in _OBTAINED:
+            return None
+        prompt = next(
+            ((at, turn) for at, turn in self.turns if at < lookup.at and turn.role == "caller"), None
+        )
+        if prompt is None or "available" in words or not self.intent(*prompt).assents:
+            return None
+        profile = replace(lookup.run.profile, action=OTHER, writes=True, guessed=True)
+        return replace(lookup, run=replace(lookup.run, profile=profile))
 
     def intent(self, at: int, turn: Turn) -> Intent:
         if at not in self._intents:
