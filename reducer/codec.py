@@ -42,8 +42,6 @@ def restore(name: str, version: int, data: dict[str, Any]) -> Event:
 def idempotency_key(event: Event) -> str | None:
     """Two events of one call with the same key are one event. None where a repeat may be real."""
     match event:
-        case events.CallStarted() | events.CallEnded():
-            return type_name(event)
         case events.WhisperIssued():
             return f"whisper:{event.whisper_id}"
         case events.Speech(turn_id=None, at=None) | events.Speaking(at=None):
@@ -51,7 +49,9 @@ def idempotency_key(event: Event) -> str | None:
         case events.Interrupted(turn_id=None, at=None):
             return None
         case (
-            events.Speech()
+            events.CallStarted()
+            | events.CallEnded()
+            | events.Speech()
             | events.Speaking()
             | events.Interrupted()
             | events.ToolCalled()

@@ -47,7 +47,7 @@ async def _stored_state(deployment: Deployment) -> list[Check]:
     async with deployment.node() as node:
         [(overdue,)] = await node.database.run(
             "SELECT count(*) FROM work JOIN calls ON id = call_id"
-            " WHERE updated_at < now() - make_interval(secs => %(seconds)s)",
+            " WHERE status = 'ended' AND updated_at < now() - make_interval(secs => %(seconds)s)",
             {"seconds": _OVERDUE_SECONDS},
         )
     return [

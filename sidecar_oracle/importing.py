@@ -1,12 +1,20 @@
-"""Loading files of past calls from the command line."""
+"""Loading past calls from the command line."""
 
+import os
 from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from adapters.files import Problem
+from adapters.registry import ADAPTERS
+from adapters.vendor_api import ApiOptions
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition
 from control_plane.imports.importer import Importer
 from control_plane.node import Node
+from control_plane.vendors.client import VendorClient, VendorError
+from control_plane.vendors.past_calls import past_calls
 from sidecar_oracle.audit.plain import counted, one_line
 from sidecar_oracle.audit.run import tell
 from sidecar_oracle.audit.sources import find_files, read_files
@@ -15,13 +23,49 @@ from sidecar_oracle.private.errors import StartupError
 _DEFAULT_AGENT = "Imported calls"
 
 
-async def import_files(
-    node: Node, paths: list[Path], account: str, agent_name: str | None, *, has_tool_data: bool
-) -> bool:
+class Destination(NamedTuple):
+    account: str
+    agent: str | None
+    has_tool_data: bool
+
+
+def importable() -> list[str]:
+    return [name for name, adapter in ADAPTERS.items() if adapter.api and adapter.api.past_calls(0, None)]
+
+
+async def import_files(node: Node, paths: list[Path], destination: Destination) -> bool:
     """Whether everything could be read."""
-    agent = await _agent(node, account, agent_name)
-    importer = Importer(node, agent, has_tool_data=has_tool_data)
+    agent = await _agent(node, destination)
+    importer = Importer(node, agent, has_tool_data=destination.has_tool_data)
     await importer.load_all(read_files(find_files(paths)))
+    return _sum_up(importer, agent)
+
+
+async def import_from_vendor(
+    node: Node, provider: str, since: float, api_url: str | None, destination: Destination
+) -> bool:
+    adapter, agent = ADAPTERS[provider], await _agent(node, destination)
+    is_its_own = agent.definition.provider == provider
+    variable = f"{provider.upper()}_API_KEY"
+    key = (agent.definition.provider_api_key if is_its_own else None) or os.environ.get(variable, "").strip()
+    if not key or adapter.api is None:
+        raise StartupError(
+            f"Set {variable}, or name an --agent of that platform that has a provider_api_key."
+        )
+    options = agent.options if is_its_own else adapter.options_type()
+    if api_url is not None and isinstance(options, ApiOptions):
+        options = replace(options, api_url=api_url)
+    client = VendorClient(node.outbound, adapter.api, key, options)
+    importer = Importer(node, agent, has_tool_data=destination.has_tool_data)
+    try:
+        async for item in past_calls(client, adapter, since, importer.is_wanted):
+            await importer.load(item)
+    except VendorError as error:
+        await importer.load(Problem(f"{adapter.capabilities.title}'s list of calls", None, str(error)))
+    return _sum_up(importer, agent)
+
+
+def _sum_up(importer: Importer, agent: Agent) -> bool:
     tally = importer.tally
     for problem in tally.problems:
         tell(Problem(problem.file, problem.line, problem.cause))
@@ -33,17 +77,17 @@ async def import_files(
     return not tally.unreadable
 
 
-async def _agent(node: Node, account: str, name: str | None) -> Agent:
-    account_id = await node.keys.account_named(account)
+async def _agent(node: Node, destination: Destination) -> Agent:
+    account_id = await node.keys.account_named(destination.account)
     if account_id is None:
-        raise StartupError(f"There is no account {account!r}: see `sidecar keys list`.")
-    wanted = name or _DEFAULT_AGENT
+        raise StartupError(f"There is no account {destination.account!r}: see `sidecar keys list`.")
+    wanted = destination.agent or _DEFAULT_AGENT
     matching = [
         agent
         for agent in node.directory.all()
         if agent.account_id == account_id and wanted in (str(agent.id), agent.definition.name)
     ]
-    if not matching and name is None:
+    if not matching and destination.agent is None:
         return await node.agents.create(
             account_id, Definition(name=wanted, provider="generic", mode="observe")
         )

@@ -16,6 +16,7 @@ import uvloop
 
 from control_plane.limits import MAX_WEBHOOK_BYTES
 from control_plane.node import Node
+from control_plane.vendors.follower import Follower
 from inference import language
 from sidecar_oracle.deployment import Deployment, joined, owned
 from sidecar_oracle.logs import configure_logging
@@ -55,6 +56,8 @@ def serve_worker(data_dir: Path | None) -> int:
     deployment.prepare_database(may_upgrade=False)
     if deployment.settings.redis_url is None:
         raise StartupError("There is no broker: set SIDECAR_REDIS_URL, or run `sidecar serve`.")
+    # Celery writes its own asides there. Our log is on standard error.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return run_worker(deployment.settings.redis_url.get_secret_value(), deployment.node())
 
 
@@ -108,6 +111,8 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
             print(f"Your first API key, shown only this once: {made}", flush=True)
         language.load()
         node.watch_live_calls()
+        follower = Follower(node)
+        follower.start()
         config = uvicorn.Config(
             create_app(node),
             log_config=None,
@@ -127,7 +132,7 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
             yield node
         finally:
             server.should_exit = True
-            await serving
+            await asyncio.gather(serving, follower.stop())
 
 
 async def until_stopped() -> None:

@@ -8,17 +8,21 @@ from uuid import UUID
 
 from fastapi import APIRouter, Body
 from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
+from adapters.payload import MAX_ID_LENGTH
 from control_plane.agents.agent import Agent, TokenUse
-from control_plane.agents.definition import Definition, patched
+from control_plane.agents.definition import Definition, Strict, patched
 from control_plane.agents.store import new_token
 from control_plane.node import Node
 from control_plane.outbound import Refused
 from control_plane.paging import Position
+from control_plane.supervision.steps import needs_following
 from control_plane.web.bodies import JsonRoute
 from control_plane.web.dependencies import AccountId, NodeDep, OwnAgent, Page, PagingDep, found
 from control_plane.web.problems import Problem
+from reducer.events import CallStarted
+from reducer.state import CallState
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"], route_class=JsonRoute)
 
@@ -30,12 +34,22 @@ class AgentView(Definition):
     webhook_url: str
     stream_url: str
     llm_url: str
+    pull_url: str
     has_webhook_secret: bool
     has_provider_api_key: bool
 
 
 class AgentDetail(AgentView):
     unrecognised_events: dict[str, int]
+
+
+class Attachment(Strict):
+    call_id: str = Field(min_length=1, max_length=MAX_ID_LENGTH)
+
+
+class Attached(BaseModel):
+    id: UUID
+    provider_call_id: str
 
 
 @router.post("", status_code=201)
@@ -86,6 +100,18 @@ async def rotate_token(node: NodeDep, agent: OwnAgent, use: TokenUse) -> AgentVi
     return _view(node, rotated)
 
 
+@router.post("/{agent_id}/calls", status_code=202)
+async def attach_to_call(node: NodeDep, agent: OwnAgent, wanted: Attachment) -> Attached:
+    """Follow a call in progress that no webhook announced, over the vendor's own API."""
+    call = agent.call(wanted.call_id)
+    if not needs_following(agent, call, CallState(seq=1, started=True)):
+        raise Problem(
+            409, "this agent cannot attach to calls: see its platform's page for the key and options"
+        )
+    await node.supervisor.record(agent, call, [CallStarted()])
+    return Attached(id=call.id, provider_call_id=call.provider_call_id)
+
+
 @router.delete("/{agent_id}", status_code=204)
 async def delete_agent(node: NodeDep, agent: OwnAgent) -> None:
     """Its URLs stop working and its secrets are dropped. Its calls are kept."""
@@ -118,6 +144,7 @@ def _view(node: Node, agent: Agent) -> AgentView:
         webhook_url=agent.url("webhook", node.public_url),
         stream_url=agent.url("stream", node.public_url),
         llm_url=agent.url("llm", node.public_url),
+        pull_url=agent.url("pull", node.public_url),
         has_webhook_secret=agent.definition.webhook_secret is not None,
         has_provider_api_key=agent.definition.provider_api_key is not None,
     )

@@ -77,6 +77,21 @@ class AgentStore:
         )
         return [self._agent(row) for row in rows]
 
+    async def claim_poll(self, agent_id: UUID, seconds: float) -> bool:
+        """Whether it is this node's turn to ask the vendor for live calls. The next is `seconds` away."""
+        rows = await self._database.run(
+            "UPDATE agents SET next_poll_at = now() + make_interval(secs => %(seconds)s)"
+            " WHERE id = %(agent)s AND (next_poll_at IS NULL OR next_poll_at <= now()) RETURNING 1",
+            {"agent": agent_id, "seconds": seconds},
+        )
+        return bool(rows)
+
+    async def put_off_poll(self, agent_id: UUID, seconds: float) -> None:
+        await self._database.run(
+            "UPDATE agents SET next_poll_at = now() + make_interval(secs => %(seconds)s) WHERE id = %(agent)s",
+            {"agent": agent_id, "seconds": seconds},
+        )
+
     async def count_unrecognised(self, agent_id: UUID, name: str) -> None:
         await self._database.run(
             """
@@ -99,7 +114,7 @@ class AgentStore:
         return {"definition": definition.model_dump(), "secrets": self._vault.seal(hidden, agent_id.bytes)}
 
     def _agent(self, row: Sequence[Any]) -> Agent:
-        agent_id, account_id, version, definition, sealed, created_at, deleted_at = row
+        agent_id, account_id, version, definition, sealed, created_at, deleted_at, *_ = row
         hidden = json.loads(self._vault.unseal(sealed, agent_id.bytes))
         return Agent(
             id=agent_id,

@@ -2,14 +2,17 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from uuid import UUID
 
-from adapters.actions import ControlPost, Frame, Wait
+from adapters.actions import ApiRequest, ControlPost, Frame, Pull, Wait
 from control_plane.agents.agent import Agent
 from control_plane.agents.directory import Directory
 from control_plane.background import Background
 from control_plane.delivery import sending
+from control_plane.delivery.handover import seconds_to_pull
+from control_plane.delivery.native import native_form
 from control_plane.delivery.outbox import Outbox, Overdue
 from control_plane.delivery.outlets import Outlets
 from control_plane.delivery.sending import Outcome
@@ -27,7 +30,7 @@ _PAUSES_BETWEEN_TRIES = (0.05, 0.2, 0.8)
 _CLAIM_SECONDS = (len(_PAUSES_BETWEEN_TRIES) + 1) * sending.ATTEMPT_SECONDS + 3
 _ABANDONED = Outcome("failed", "its sender stopped before recording the outcome, so it is not sent again")
 
-Plan = ControlPost | Frame | Wait | Outcome
+Plan = ControlPost | ApiRequest | Frame | Outcome
 
 
 class Courier:
@@ -61,6 +64,11 @@ class Courier:
             started.append(self._background.start(self._deliver(agent, call, state, whisper_id)))
         return started
 
+    def handed_over(self, call: CallRef, whispers: Sequence[Whisper], how: str) -> None:
+        """Log whispers that went out in the reply to a request."""
+        for whisper in whispers:
+            self._background.start(self._record(call, whisper.id, Outcome("sent", how)))
+
     async def catch_up(self, call: CallRef, *, at_least: int | None = None) -> None:
         with suppress(Erased):
             state = await self._log.state(call.id, at_least=at_least)
@@ -82,16 +90,19 @@ class Courier:
         else:
             await self.catch_up(overdue.call, at_least=overdue.last_seq)
 
-    def _plan(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> Plan:
+    def _plan(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> Plan | Wait:
         whisper = state.whispers[whisper_id]
         if agent.deleted or agent.definition.mode == "observe":
             return Outcome("withheld", "the agent was deleted" if agent.deleted else "observe mode")
-        action = agent.adapter.compile(whisper_id, whisper.decision, state, agent.options)
-        if action is None:
-            return Outcome("unsupported", "the platform can no longer carry it")
-        if isinstance(action, Frame) and self.outlets.best(call.id, action.channel) is None:
+        action = native_form(agent, whisper_id, whisper.decision, state)
+        if isinstance(action, str):
+            return Outcome("unsupported", action)
+        seconds = whisper.decision.ttl_seconds
+        if isinstance(action, Pull):
+            action, seconds = Wait("the platform did not ask for it"), seconds_to_pull(whisper.decision)
+        elif isinstance(action, Frame) and self.outlets.best(call.id, action.channel) is None:
             action = Wait("no socket was open for the call")
-        if _has_run_out(whisper):
+        if time.time() > whisper.issued_at + seconds:
             return Outcome("expired", action.cause if isinstance(action, Wait) else whisper.detail)
         if not still_applies(state, whisper.decision):
             return Outcome("expired", "the call had moved on")
@@ -125,11 +136,13 @@ class Courier:
         call: CallRef,
         state: CallState,
         whisper_id: str,
-        plan: ControlPost | Frame | Outcome,
+        plan: Plan,
     ) -> Outcome:
         if isinstance(plan, ControlPost):
             address = self._vault.unseal(state.control or "", call.id.bytes)
             return await sending.post(self._outbound, agent, address, plan)
+        if isinstance(plan, ApiRequest):
+            return await sending.request(self._outbound, agent, plan)
         if isinstance(plan, Frame):
             outlet = self.outlets.best(call.id, plan.channel)
             assert outlet is not None
@@ -142,7 +155,3 @@ class Courier:
         )
         with suppress(Erased):
             await self._log.append(call, lambda change: change.add(event))
-
-
-def _has_run_out(whisper: Whisper) -> bool:
-    return time.time() > whisper.issued_at + whisper.decision.ttl_seconds

@@ -1,14 +1,16 @@
 """One attempt to hand one native action to a platform."""
 
 import asyncio
+from collections.abc import Awaitable
 from typing import NamedTuple
 
 import msgspec
 
-from adapters.actions import ControlPost, Frame
+from adapters.actions import ApiRequest, ControlPost, Frame
 from control_plane.agents.agent import Agent
 from control_plane.delivery.outlets import Outlet
-from control_plane.outbound import NotSent, Outbound, Refused, Unanswered
+from control_plane.outbound import NotSent, Outbound, Refused, Reply, Unanswered
+from control_plane.vendors.client import VendorClient
 from reducer.decisions import DeliveryStatus
 
 ATTEMPT_SECONDS = 3.0
@@ -25,8 +27,8 @@ class Outcome(NamedTuple):
 
 
 async def post(outbound: Outbound, agent: Agent, address: str, action: ControlPost) -> Outcome:
-    try:
-        reply = await outbound.request(
+    return await _outcome(
+        outbound.request(
             "POST",
             address,
             vendor_hosts=agent.adapter.capabilities.vendor_hosts,
@@ -34,6 +36,18 @@ async def post(outbound: Outbound, agent: Agent, address: str, action: ControlPo
             body=msgspec.json.encode(action.body),
             timeout=ATTEMPT_SECONDS,
         )
+    )
+
+
+async def request(outbound: Outbound, agent: Agent, action: ApiRequest) -> Outcome:
+    client = VendorClient.of(agent, outbound)
+    assert client is not None
+    return await _outcome(client.send(action, ATTEMPT_SECONDS))
+
+
+async def _outcome(answer: Awaitable[Reply]) -> Outcome:
+    try:
+        reply = await answer
     except NotSent as error:
         return Outcome("issued", str(error))
     except Refused as error:

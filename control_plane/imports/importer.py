@@ -51,6 +51,14 @@ class Importer:
         while (item := await asyncio.to_thread(next, items, None)) is not None:
             await self.load(item)
 
+    async def is_wanted(self, provider_call_id: str) -> bool:
+        """Asked before fetching a call, so that a repeated import costs the vendor little."""
+        rows = await self._node.database.run(
+            "SELECT 1 FROM calls WHERE id = %(call)s", {"call": self._agent.call(provider_call_id).id}
+        )
+        self.tally.existing += len(rows)
+        return not rows
+
     async def load(self, item: FileCall | Problem) -> None:
         if isinstance(item, Problem):
             self._note(item)

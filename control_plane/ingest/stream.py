@@ -1,22 +1,28 @@
-"""The stream socket: a copy of a call's frames comes in, and whispers go back to be forwarded."""
+"""The agent's `stream_url`: a call's frames come in, and whispers go back.
+
+The operator's code wraps each frame in an envelope. A platform that opens the socket itself sends bare ones.
+"""
 
 import logging
+import time
+from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
-from adapters.base import Malformed, Message
-from adapters.payload import decode_json, field, identifier
+from adapters.base import Malformed, Message, SignedRequest, Unauthentic
+from adapters.payload import decode_json, field
 from control_plane.agents.agent import Agent
 from control_plane.delivery.outlets import Outlet
+from control_plane.ingest.inbound import call_id_in_query
 from control_plane.limits import TooLarge
 from control_plane.log.ref import CallRef
-from control_plane.node import Node
 from control_plane.storage.database import Unavailable
 from control_plane.web.dependencies import admitted_agent, node_of
-from control_plane.web.problems import Problem, problem
+from control_plane.web.problems import Problem, problem, status_of
+from reducer.events import LogGap
 
 logger = logging.getLogger(__name__)
 
@@ -25,33 +31,49 @@ router = APIRouter()
 _NORMAL = 1000
 _NOT_ALLOWED = 1008
 _TRY_AGAIN_LATER = 1013
+_SETTLE_SECONDS = 0.3
 
 
 @router.websocket("/v1/streams/{agent_id}/{token}")
 async def stream(socket: WebSocket) -> None:
     try:
-        agent = await admitted_agent(socket, "stream")
-        provider_call_id = identifier(dict(socket.query_params), "call_id")
-        if provider_call_id is None or "\0" in provider_call_id:
-            raise Malformed("add ?call_id= with the provider's id for the call")
+        session = _session(socket, await admitted_agent(socket, "stream"))
     except Problem as error:
         await socket.send_denial_response(problem(error.status_code, error.detail))
-    except (Malformed, Unavailable) as error:
-        await socket.send_denial_response(problem(400 if isinstance(error, Malformed) else 503, str(error)))
+    except (Malformed, Unauthentic, Unavailable) as error:
+        await socket.send_denial_response(problem(status_of(error), str(error)))
     else:
         await socket.accept()
-        await _Stream(node_of(socket), agent, agent.call(provider_call_id), socket).run()
+        await session.run()
 
 
-class _Stream:
-    def __init__(self, node: Node, agent: Agent, call: CallRef, socket: WebSocket) -> None:
-        self._node = node
+def _session(socket: WebSocket, agent: Agent) -> "_Session":
+    handshake = SignedRequest(socket.headers, b"", time.time())
+    if provider_call_id := agent.adapter.accept_socket(handshake, agent.definition.webhook_secret):
+        return _Bare(socket, agent, agent.call(provider_call_id))
+    if provider_call_id := call_id_in_query(socket.query_params):
+        return _Enveloped(socket, agent, agent.call(provider_call_id))
+    raise Malformed("add ?call_id= with the provider's id for the call")
+
+
+class _Session(ABC):
+    channel: ClassVar[str]
+
+    def __init__(self, socket: WebSocket, agent: Agent, call: CallRef) -> None:
+        self._node = node_of(socket)
+        self._socket = socket
         self._agent = agent
         self._call = call
-        self._socket = socket
+
+    @abstractmethod
+    async def _take(self, data: bytes, *, is_text: bool) -> None:
+        """Raises `Unavailable` to have the sender reconnect and send it again."""
+
+    @abstractmethod
+    async def _whisper(self, whisper_id: str, message: Any) -> None: ...
 
     async def run(self) -> None:
-        with self._node.courier.outlets.opened(Outlet(self._call, "stream", self._whisper)):
+        with self._node.courier.outlets.opened(Outlet(self._call, self.channel, self._whisper)):
             self._node.background.start(self._node.courier.catch_up(self._call))
             code = await self._read()
         if code == _NORMAL:
@@ -65,48 +87,16 @@ class _Stream:
             if current.deleted or current.tokens["stream"] != self._agent.tokens["stream"]:
                 return await self._close(_NOT_ALLOWED, "the token has been rotated")
             self._agent = current
-            data = received.get("text") or received.get("bytes") or b""
+            text = received.get("text")
             try:
-                await self._take(data.encode() if isinstance(data, str) else data)
+                await self._take(
+                    received["bytes"] if text is None else text.encode(), is_text=text is not None
+                )
             except Unavailable as error:
                 return await self._close(_TRY_AGAIN_LATER, str(error))
         return int(received.get("code", 0))
 
-    async def _take(self, data: bytes) -> None:
-        seq = None
-        try:
-            frame = decode_json(data)
-            seq = field(frame, "seq")
-            if seq is not None and type(seq) is not int:
-                seq = None
-                raise Malformed("seq must be a whole number")
-            # A frame that is sent again after a reconnection has the same seq and content.
-            input_key = None if seq is None else self._node.vault.digest(data)
-            await self._node.supervisor.receive(
-                self._agent, self._call, _message(frame), input_key=input_key, size=len(data)
-            )
-            answer: dict[str, Any] = {}
-        except (Malformed, TooLarge) as error:
-            answer = {"error": str(error)}
-        except Unavailable:
-            # Only a sender that numbers its frames would send this one again.
-            if seq is not None:
-                raise
-            answer = {"error": "the frame was not stored: the database is not available"}
-        except Exception:
-            logger.exception("a frame of call %s was not stored", self._call.id)
-            answer = {"error": "the frame was not stored: an internal error occurred"}
-        if seq is not None:
-            answer["ack"] = seq
-        if answer:
-            # Frames that arrived before the close are still to be read.
-            with suppress(OSError):
-                await self._send(answer)
-
-    async def _whisper(self, whisper_id: str, message: Any) -> None:
-        await self._send({"whisper_id": whisper_id, "message": message})
-
-    async def _send(self, frame: dict[str, Any]) -> None:
+    async def _send(self, frame: Any) -> None:
         try:
             await self._socket.send_text(msgspec.json.encode(frame).decode())
         except (WebSocketDisconnect, RuntimeError) as error:
@@ -116,6 +106,84 @@ class _Stream:
         with suppress(WebSocketDisconnect, RuntimeError):
             await self._socket.close(code, reason)
         return code
+
+
+class _Bare(_Session):
+    """Nothing that goes wrong closes it, since we cannot know what the platform would make of that."""
+
+    channel = "accepted"
+
+    async def _take(self, data: bytes, *, is_text: bool) -> None:
+        try:
+            if is_text:
+                message = Message(decode_json(data), "accepted")
+                await self._node.supervisor.receive(self._agent, self._call, message, size=len(data))
+        except (Malformed, TooLarge, Unavailable) as error:
+            logger.warning("a frame of call %s was not stored: %s", self._call.id, error)
+        except Exception:
+            logger.exception("a frame of call %s was not stored", self._call.id)
+
+    async def _whisper(self, whisper_id: str, message: Any) -> None:
+        await self._send(message)
+
+
+class _Enveloped(_Session):
+    channel = "stream"
+
+    async def _take(self, data: bytes, *, is_text: bool) -> None:
+        if not is_text and not data.startswith(b'{"'):
+            return  # Audio.
+        seq = None
+        answer: dict[str, Any] = {}
+        try:
+            frame = decode_json(data)
+            seq = _seq_of(frame)
+            await self._store(frame, data, is_numbered=seq is not None)
+        except (Malformed, TooLarge) as error:
+            answer["error"] = str(error)
+        except Unavailable as error:
+            # Only a sender that numbers its frames would send this one again.
+            if seq is not None:
+                raise
+            answer["error"] = f"the frame was not stored: {error}"
+        except Exception:
+            logger.exception("a frame of call %s was not stored", self._call.id)
+            answer["error"] = "the frame was not stored: an internal error occurred"
+        if seq is not None:
+            answer["ack"] = seq
+        if answer:
+            # Frames that arrived before the close are still to be read.
+            with suppress(OSError):
+                await self._send(answer)
+
+    async def _store(self, frame: Any, data: bytes, *, is_numbered: bool) -> None:
+        supervisor = self._node.supervisor
+        if field(frame, "gap") is True:
+            await supervisor.record(self._agent, self._call, [LogGap()])
+            if "message" not in frame:
+                return
+        # A frame that is sent again after a reconnection has the same seq and content.
+        input_key = self._node.vault.digest(data) if is_numbered else None
+        receipt = await supervisor.receive(
+            self._agent,
+            self._call,
+            _message(frame),
+            input_key=input_key,
+            size=len(data),
+            is_resent_if_lost=is_numbered,
+        )
+        if frame.get("settle") is True:
+            await receipt.delivered(_SETTLE_SECONDS)
+
+    async def _whisper(self, whisper_id: str, message: Any) -> None:
+        await self._send({"whisper_id": whisper_id, "message": message})
+
+
+def _seq_of(frame: Any) -> int | None:
+    seq = field(frame, "seq")
+    if seq is not None and type(seq) is not int:
+        raise Malformed("seq must be a whole number")
+    return seq
 
 
 def _message(frame: Any) -> Message:

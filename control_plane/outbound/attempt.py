@@ -64,7 +64,10 @@ async def attempt(label: str, timeout: float) -> AsyncIterator[None]:
         async with asyncio.timeout(timeout):
             yield
     except _FAILURES as error:
-        raise state.failure(error) from None
+        failure = state.failure(error)
+        if isinstance(error, aiohttp.WSServerHandshakeError):
+            failure.status = error.status
+        raise failure from None
     finally:
         _current.reset(token)
 

@@ -1,6 +1,9 @@
 class OutboundError(Exception):
     """The text names the host and the cause. It never holds a path or query, which may be a credential."""
 
+    # What the peer answered to a WebSocket handshake, if that is what failed.
+    status: int | None = None
+
 
 class Refused(OutboundError):
     """The guard does not allow this request. Trying again will not help."""

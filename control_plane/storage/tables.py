@@ -74,6 +74,7 @@ agents = Table(
     Column("secrets", Text, nullable=False),
     _created_at(),
     _time("deleted_at"),
+    _time("next_poll_at"),
     Index("agents_by_account", "account_id", "created_at", "id"),
 )
 

@@ -6,16 +6,17 @@ from msgspec.structs import replace
 
 from adapters.base import Message
 from control_plane.agents.agent import Agent
+from control_plane.delivery.native import native_form
 from control_plane.limits import MAX_EVENTS_PER_CALL, MAX_EVENTS_PER_MESSAGE, MAX_TURN_CHARACTERS, TooLarge
 from control_plane.log.change import Change
 from control_plane.log.raw import Packer
+from control_plane.log.ref import CallRef
 from control_plane.storage.vault import Vault
 from grading.score import grade
 from inference.language import tag_language
 from reducer.decisions import Decision, note
 from reducer.events import (
     CallGraded,
-    CallStarted,
     Configured,
     ControlOffered,
     CursorMoved,
@@ -28,8 +29,10 @@ from reducer.events import (
 from reducer.fold.speech import changes_nothing
 from reducer.redaction import card_talk, redact_event, redact_text
 from reducer.reflexes import react
+from reducer.state import CallState
 
 GRADE = "grade"
+FOLLOW = "follow"
 
 _CARD_HEARD = "card_heard"
 _PREAMBLE_SECONDS = 60.0
@@ -52,7 +55,20 @@ def record(change: Change, agent: Agent, events: Sequence[Event], vault: Vault) 
     configure(change, agent)
     news = take_in(change, events, vault)
     respond(change, agent, news)
+    if needs_following(agent, change.call, change.state) and not needs_following(
+        agent, change.call, change.before
+    ):
+        change.work.add(FOLLOW)
     return news
+
+
+def needs_following(agent: Agent, call: CallRef, state: CallState) -> bool:
+    """Whether we should have a socket open to the vendor for this call, or be polling it."""
+    api, key = agent.adapter.api, agent.definition.provider_api_key
+    if api is None or key is None or state.ended or not state.seq:
+        return False
+    dial = api.dial(call.provider_call_id, key, state, agent.options)
+    return dial is not None or api.poll(call.provider_call_id, state, agent.options) is not None
 
 
 def _check_limits(change: Change, events: Sequence[Event]) -> None:
@@ -110,7 +126,7 @@ def respond(change: Change, agent: Agent, news: Sequence[Event]) -> None:
             report(change)
         return
     decisions = react(change.state, news)
-    if agent.definition.preamble and any(isinstance(event, CallStarted) for event in news):
+    if agent.definition.preamble and change.state.started and not change.before.started:
         decisions.insert(0, _preamble(agent.definition.preamble))
     for decision in decisions:
         issue(change, agent, decision)
@@ -121,8 +137,7 @@ def issue(change: Change, agent: Agent, decision: Decision) -> str:
     change.add(WhisperIssued(whisper_id=whisper_id, decision=decision))
     if agent.definition.mode == "observe":
         change.add(WhisperUpdated(whisper_id=whisper_id, status="withheld", detail="observe mode"))
-    elif agent.adapter.compile(whisper_id, decision, change.state, agent.options) is None:
-        detail = f"this platform, as it is set up, cannot carry a {decision.kind}"
+    elif isinstance(detail := native_form(agent, whisper_id, decision, change.state), str):
         change.add(WhisperUpdated(whisper_id=whisper_id, status="unsupported", detail=detail))
     return whisper_id
 

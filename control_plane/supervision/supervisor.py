@@ -46,7 +46,14 @@ class Supervisor:
         self._gaps: set[CallRef] = set()
 
     async def receive(
-        self, agent: Agent, call: CallRef, message: Message, *, input_key: str | None = None, size: int = 0
+        self,
+        agent: Agent,
+        call: CallRef,
+        message: Message,
+        *,
+        input_key: str | None = None,
+        size: int = 0,
+        is_resent_if_lost: bool = False,
     ) -> Receipt:
         """Store one message. `input_key` is the sender's own id for it, where it gives one.
 
@@ -59,7 +66,8 @@ class Supervisor:
             if input_key is None or change.is_new_input(input_key):
                 parsed.extend(steps.receive(change, agent, message, self._vault))
 
-        receipt = await self._lossy(agent, call, build, is_heavy=size > _HEAVY_BYTES)
+        apply = self.apply if is_resent_if_lost else self.apply_input
+        receipt = await apply(agent, call, build, is_heavy=size > _HEAVY_BYTES)
         await self._count_unrecognised(agent, parsed)
         return receipt
 
@@ -72,11 +80,13 @@ class Supervisor:
 
     async def record(self, agent: Agent, call: CallRef, events: Sequence[Event]) -> Receipt:
         """Store events that came by no adapter."""
-        return await self._lossy(agent, call, lambda change: steps.record(change, agent, events, self._vault))
+        return await self.apply_input(
+            agent, call, lambda change: steps.record(change, agent, events, self._vault)
+        )
 
     async def end(self, agent: Agent, call: CallRef, reason: str) -> None:
         def build(change: Change) -> None:
-            if change.state.seq:
+            if change.state.seq and not change.state.ended:
                 steps.record(change, agent, [CallEnded(reason=reason)], self._vault)
 
         await self.apply(agent, call, build)
@@ -128,9 +138,10 @@ class Supervisor:
     def calls_with_gaps(self) -> list[CallRef]:
         return list(self._gaps)
 
-    async def _lossy(
+    async def apply_input(
         self, agent: Agent, call: CallRef, build: Callable[[Change], object], *, is_heavy: bool = False
     ) -> Receipt:
+        """As `apply`, for input that leaves a gap in the log if it cannot be stored."""
         try:
             return await self.apply(agent, call, build, is_heavy=is_heavy)
         except (Malformed, TooLarge):

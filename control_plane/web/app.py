@@ -7,8 +7,9 @@ from fastapi import APIRouter, FastAPI
 from control_plane.agents import routes as agents
 from control_plane.calls import routes as calls
 from control_plane.imports import routes as imports
-from control_plane.ingest import stream, webhook
+from control_plane.ingest import pull, stream, webhook
 from control_plane.node import Node
+from control_plane.providers import routes as providers
 from control_plane.web import problems
 from control_plane.web.dependencies import NodeDep
 
@@ -36,6 +37,14 @@ def create_app(node: Node) -> FastAPI:
     problems.install(app)
     # First, and with no dependency injection: this is the path of every event.
     app.add_route(webhook.PATH, webhook.receive_webhook, methods=["POST"])
-    for router in (stream.router, health, agents.router, calls.router, imports.router):
+    for router in (
+        stream.router,
+        pull.router,
+        health,
+        agents.router,
+        calls.router,
+        imports.router,
+        providers.router,
+    ):
         app.include_router(router)
     return app

@@ -30,6 +30,10 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, 
     return Response(body, status, {**retry, **(headers or {})}, media_type="application/problem+json")
 
 
+def status_of(error: Exception) -> int:
+    return next((status for kind, status in _STATUS_OF.items() if isinstance(error, kind)), 500)
+
+
 def field_errors(errors: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
     """The value that was sent is left out, since it may be a secret."""
     return [
@@ -45,8 +49,7 @@ def field_errors(errors: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
 
 def install(app: FastAPI) -> None:
     async def known(request: Request, error: Exception) -> Response:
-        status = next(status for kind, status in _STATUS_OF.items() if isinstance(error, kind))
-        return problem(status, str(error))
+        return problem(status_of(error), str(error))
 
     for kind in _STATUS_OF:
         app.add_exception_handler(kind, known)

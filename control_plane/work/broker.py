@@ -3,6 +3,7 @@
 import logging
 import queue
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from uuid import UUID
 
@@ -37,11 +38,19 @@ class Broker:
 
     def __init__(self, redis_url: str | None) -> None:
         self._waiting: queue.Queue[tuple[str, UUID] | None] = queue.Queue(_MOST_WAITING)
+        self._kept_here: dict[str, Callable[[UUID], None]] = {}
         self._thread = redis_url and threading.Thread(target=self._publish, args=(redis_url,), daemon=True)
         if self._thread:
             self._thread.start()
 
+    def keep_here(self, kind: str, wake: Callable[[UUID], None]) -> None:
+        """Have a kind of work started in this process, not by a worker."""
+        self._kept_here[kind] = wake
+
     def wake(self, kind: str, call_id: UUID) -> None:
+        if kind in self._kept_here:
+            self._kept_here[kind](call_id)
+            return
         with suppress(queue.Full):
             self._waiting.put_nowait((kind, call_id))
 

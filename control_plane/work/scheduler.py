@@ -7,6 +7,7 @@ from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
 from control_plane.supervision import steps
+from control_plane.work.jobs import JOBS
 from control_plane.work.leases import Leases
 from reducer.events import CallEnded
 
@@ -19,7 +20,7 @@ class Scheduler:
         self._node = node
 
     async def wake_unattended_work(self) -> None:
-        for kind, call_id in await Leases(self._node.database).unattended():
+        for kind, call_id in await Leases(self._node.database).unattended(list(JOBS)):
             self._node.broker.wake(kind, call_id)
 
     async def close_abandoned_calls(self) -> None:

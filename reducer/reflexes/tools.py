@@ -16,9 +16,9 @@ def on_result(state: CallState, run: ToolRun) -> Iterator[Decision]:
         advice = (
             "Do not state or guess what it would have returned. Try again, or say that you could not check."
         )
-    elif run.evidence is not None and run.evidence.cause == "timed_out":
+    elif run.evidence is not None and run.evidence.may_have_happened:
         advice = (
-            "It timed out, so it may or may not have taken effect. Do not say that it is done. "
+            "It did not finish, so it may or may not have taken effect. Do not say that it is done. "
             "Check before trying again, or tell the caller that it is not confirmed."
         )
     else:
@@ -38,7 +38,8 @@ def on_call(state: CallState, run: ToolRun) -> Iterator[Decision]:
             run,
             "duplicate_write",
             f"{tool_name(run)} had already succeeded with these same details and has been called again. "
-            "Do not call it once more. If that made a duplicate, tell the caller and put it right.",
+            "Do not call it once more. If that made a duplicate that the caller did not ask for, "
+            "tell them and put it right.",
         )
 
 
