@@ -42,7 +42,7 @@ def unverified(
 
 
 def _open_attempts(moments: Sequence[Moment], action: str) -> list[ToolRun]:
-    """The last try of each thing that never succeeded. A later try replaces one whose result it could have seen."""
+    """The last try of each thing that never succeeded. Runs made side by side are separate things."""
     waiting: list[ToolRun] = []
     verified: list[ToolRun] = []
     for moment in moments:
@@ -92,7 +92,7 @@ def _broken_word(
         if not isinstance(each, Turn) and _could_do(each.run, action)
     ]
     for index, turn, words in spoken[-_MOST_OPEN:]:
-        # A promise may follow its tool, as "I'll send that now" does. A false claim was judged with the earlier runs.
+        # A promise may follow its own tool. A false claim was already judged against the earlier runs.
         if isinstance(words, Remark) and _called_off(moments[index + 1 : index + 1 + _MOST_OPEN]):
             continue
         since = index if isinstance(words, Claim) else -1

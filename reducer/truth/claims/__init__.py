@@ -1,4 +1,4 @@
-"""What one turn of the agent's speech says about actions. It reads words alone; the judge adds the dialogue."""
+"""What one turn of the agent's speech says about actions. The judge adds the dialogue and the tools."""
 
 from reducer.truth.claims import remarks
 from reducer.truth.claims.cues import CUES

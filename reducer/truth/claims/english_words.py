@@ -22,17 +22,18 @@ INTERJECTIONS = word_set(
     "congratulations congrats absolutely certainly lovely brilliant fantastic news oh"
 )
 ADVERBS = word_set(
-    "successfully now just already all also both still officially indeed actually finally definitely fully "
-    "completely currently automatically immediately safely securely properly correctly temporarily hereby "
-    "permanently previously originally recently quickly certainly really totally instantly duly yet then "
-    "almost nearly usually normally typically always often generally sometimes probably only partially re"
+    "successfully now just already all also both still officially indeed actually finally definitely "
+    "fully completely currently automatically immediately safely securely properly correctly temporarily "
+    "hereby permanently previously originally recently quickly certainly really totally instantly duly "
+    "yet then almost nearly usually normally typically always often generally sometimes probably only "
+    "partially re"
 )
 JUST_NOW = word_set("successfully now just hereby")
 RECAP = word_set("already still remains remain earlier")
 # Adverbs that turn a report of this action into a rule, a guess or history.
 NOT_THIS_TIME = word_set(
-    "almost nearly usually normally typically always often generally sometimes probably previously originally "
-    "recently only"
+    "almost nearly usually normally typically always often generally sometimes probably previously "
+    "originally recently only"
 )
 CONDITIONS = word_set(
     "if once when whenever after before until till unless whether assuming provided suppose"
@@ -41,9 +42,10 @@ CONDITIONS = word_set(
 # Verbs whose object names the action: "made a booking", "processed the refund".
 LIGHT = word_set(
     "made make making placed place placing completed complete completing processed process processing "
-    "confirmed confirm finalized finalised finalize finalise done finished issued issue issuing created create "
-    "creating set setting put putting initiated initiate arranged secured secure successful success accepted "
-    "succeeded accomplished posted obtained generated handled sorted executed through taken entered approved"
+    "confirmed confirm finalized finalised finalize finalise done finished issued issue issuing created "
+    "create creating set setting put putting initiated initiate arranged secured secure successful "
+    "success accepted succeeded accomplished posted obtained generated handled sorted executed through "
+    "taken entered approved"
 )
 # What `actions.VERBS` leaves out because no tool is named so.
 _MORE_VERBS = by_word(
@@ -59,8 +61,8 @@ _MORE_VERBS = by_word(
     }
 )
 IRREGULAR = word_set(
-    "made set put sent resent paid bought held done frozen froze unfrozen unfroze begun began reset withdrawn "
-    "withdrew written wrote taken shut split"
+    "made set put sent resent paid bought held done frozen froze unfrozen unfroze begun began reset "
+    "withdrawn withdrew written wrote taken shut split"
 )
 ADJECTIVES = word_set("successful complete success")
 # Verbs of looking, thinking and saying, and other words in -ed that report no action.
@@ -75,19 +77,21 @@ NOT_ACTIONS = word_set(
     apologized received gathered collected selected picked narrowed accessed viewed watched listened visited
     worked lived used helped assisted waited stayed seemed appeared happened occurred called talked reached
     misunderstood exhausted spotted matched delayed declined denied rejected refused expired exceeded passed
-    interested pleased delighted excited worried concerned confused tired supposed allowed permitted required
-    entitled qualified based situated rated priced named titled directed limited related involved equipped
-    furnished married diagnosed infected affected impacted injured compromised hacked damaged interrupted
-    need indeed speed feed bed red hundred united delivered arrived departed landed released estimated wondered
-    mixed messed figured guessed agreed managed followed continued owned served starred featured played
+    interested pleased delighted excited worried concerned confused tired supposed allowed permitted
+    required entitled qualified based situated rated priced named titled directed limited related involved
+    equipped furnished married diagnosed infected affected impacted injured compromised hacked damaged
+    interrupted need indeed speed feed bed red hundred united delivered arrived departed landed released
+    estimated wondered mixed messed figured guessed agreed managed followed continued owned served starred
+    featured played
     """
 )
-# In the present tense these describe things more often than they report a deed: "the show is scheduled for 6".
+# In the present tense these describe things more often than deeds: "the show is scheduled for 6".
 DESCRIBING = word_set(
     "scheduled set made held included closed open opened charged billed issued required applied recorded "
     "registered reported connected linked attached assigned returned shipped dispatched requested written "
-    "stored saved locked blocked frozen suspended enabled disabled accepted approved taken put created signed "
-    "credited waived enrolled subscribed logged shared stopped done finished complete completed turned cleared"
+    "stored saved locked blocked frozen suspended enabled disabled accepted approved taken put created "
+    "signed credited waived enrolled subscribed logged shared stopped done finished complete completed "
+    "turned cleared"
 )
 # Those of them that can also bring the news: "your alarm is set for 6".
 SETTLING = word_set(
@@ -102,13 +106,14 @@ WORLDLY = word_set(
 BY_OTHERS = word_set("shipped dispatched approved accepted reported returned closed flagged")
 # "Friday is booked" and "the doctor is booked" say that there is no room.
 CAPACITY = word_set(
-    "slot slots time times day days date dates morning afternoon evening night week weekend today tomorrow "
-    "monday tuesday wednesday thursday friday saturday sunday pm am clock noon doctor dr dentist stylist "
-    "schedule calendar we they he she i restaurant clinic others rest ones"
+    "slot slots time times day days date dates morning afternoon evening night week weekend today "
+    "tomorrow monday tuesday wednesday thursday friday saturday sunday pm am clock noon doctor dr "
+    "dentist stylist schedule calendar we they he she i restaurant clinic others rest ones"
 )
 TALK = word_set(
-    "mistake error typo note notes sense sure point question questions look time wrong clear aware list search "
-    "hold identity talking speaking checking looking searching reviewing verification assumption patience mind"
+    "mistake error typo note notes sense sure point question questions look time wrong clear aware list "
+    "search hold identity talking speaking checking looking searching reviewing verification assumption "
+    "patience mind"
 )
 
 

@@ -212,8 +212,8 @@ SUCCESSFULLY = word_set("éxito exitosamente correctamente sucesso successo corr
 STILL = word_set("sigue todavía ainda ancora toujours weiterhin")
 BOTH = word_set("ambas ambos entrambi entrambe beide")
 NO_ROOM = word_set(
-    "completamente totalmente complètement entièrement komplett voll leider lamentablemente desafortunadamente "
-    "purtroppo malheureusement infelizmente horario hora orario créneau otro otra outro altro autre "
-    "anderweitig bereits schon"
+    "completamente totalmente complètement entièrement komplett voll leider lamentablemente "
+    "desafortunadamente purtroppo malheureusement infelizmente horario hora orario créneau otro otra "
+    "outro altro autre anderweitig bereits schon"
 )
 AND = word_set("y e et und pero mas ma mais aber")

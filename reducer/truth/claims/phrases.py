@@ -14,8 +14,8 @@ class Phrases:
     """Labelled patterns, one to a line or parted by semicolons.
 
     A pattern is a list of words. Its first is `one|or|another`; each later one is a regular expression for a
-    whole word, optional if written in `[brackets]`. `~` is a gap of up to four words, `$` the end of a clause,
-    and `!word` forbids the next word. A match reads a bounded number of words, so no text can make it slow.
+    whole word, optional if written in `[brackets]`. `~` is a gap of up to four words, `$` the end of a
+    clause, and `!word` forbids the next word. A match reads only a few words, so no text can make it slow.
     """
 
     def __init__(self, *tables: Mapping[str, str]) -> None:
@@ -32,7 +32,7 @@ class Phrases:
         }
 
     def find(self, words: list[str]) -> Iterator[tuple[str, int, int]]:
-        """Each match's label, first word and end. Of the phrases that start at one word, the first listed wins."""
+        """Each match's label, first word and end. Of those that start at one word, the first listed wins."""
         patterns = self._by_first_word
         for index, word in enumerate(words):
             if word in patterns:

@@ -45,7 +45,7 @@ class Remark(Struct, frozen=True):
 
 
 class Reading(Struct, frozen=True, kw_only=True):
-    """`asks_for_more` marks any question but "anything else?". An `open_ended` turn may go on in a fragment."""
+    """`asks_for_more` marks any question but "anything else?". An `open_ended` turn may run on."""
 
     claims: tuple[Claim, ...] = ()
     promises: tuple[Remark, ...] = ()

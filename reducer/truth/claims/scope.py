@@ -16,32 +16,32 @@ _BEFORE = Phrases(
         "unasserted": """
             not|never [yet|really|actually] think|believe|sure|certain|confirm|say|tell|see|guarantee|verify
             not|never look|seem|appear|mean|know|show|showing|claim|promise|true|said|told|seeing
-            not have said|told; unable|able to confirm|verify|say|tell|see; no record|sign|confirmation|proof
+            not have said|told; unable|able to confirm|verify|say|tell|see
+            no record|sign|confirmation|proof
             you|they|he|she [have|had] said|say|mentioned|think|thought|believe|told|claim|saying|wrote
             i|we [had] said|told|thought|assumed|hope|hoped|wish|doubt; make|making|be sure; ensure|ensuring
-            please|kindly|you confirm|verify; to|me|will verify; me|will [double] check; wrong|mistake to say
-            in case; as soon|long as; the moment|minute; maybe|perhaps; possible that; so that
-            sorry to hear|learn; sorry that
-            do|did you know|mean|see; want|like|need ~ to be; by the time; says|saying|stating|confirming
+            please|kindly|you confirm|verify; to|me|will verify; me|will [double] check
+            wrong|mistake to say; in case; as soon|long as; the moment|minute; maybe|perhaps; possible that
+            so that; sorry to hear|learn; sorry that; do|did you know|mean|see; want|like|need ~ to be
+            by the time; says|saying|stating|confirming
         """,
         "reported": """
             i|we [can|do] see; i am seeing|showing; looks|seems|appears like|that|as; it looks|seems|appears
             according to; records|record|system|file|account|it|history show|shows|indicate|indicates|says
-            reminder|remind; i found|understand; since|because
-            unfortunately|afraid; showing
+            reminder|remind; i found|understand; since|because; unfortunately|afraid; showing
         """,
     }
 )
 _AFTER = Phrases(
     {
         "condition": """
-            once|unless|provided|assuming|pending|upon|whenever; as soon|long as; subject to; only if|when|after
-            when|after you|we|i|the|your|payment|it|they
+            once|unless|provided|assuming|pending|upon|whenever; as soon|long as; subject to
+            only if|when|after; when|after you|we|i|the|your|payment|it|they
             if you !need|have|would|want|like|ever|do|require|wish; if we|i|the|payment|it|they
         """,
         "history": r"""
-            ago|yesterday|previously|originally; last week|month|year|time|night; within the last|past; back in
-            by the airline|carrier|bank|merchant|seller|provider|clinic|doctor|hotel|sender|system
+            ago|yesterday|previously|originally; last week|month|year|time|night; within the last|past
+            back in; by the airline|carrier|bank|merchant|seller|provider|clinic|doctor|hotel|sender|system
             by you|mistake|someone|another; due to; because of; at the time
         """,
     }

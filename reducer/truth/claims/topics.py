@@ -33,10 +33,11 @@ _TOPICS = {
 
 _MORE_NOUNS = by_word(
     {
-        "book": "reserva reservación cita turno mesa habitación vuelo prenotazione appuntamento tavolo camera "
-        "volo réservation rendez chambre vol termin buchung reservierung tisch zimmer flug consulta "
+        "book": "reserva reservación cita turno mesa habitación vuelo prenotazione appuntamento tavolo "
+        "camera volo réservation rendez chambre vol termin buchung reservierung tisch zimmer flug consulta "
         "agendamento marcação quarto voo ticket tickets billete boleto biglietto billet bilhete car",
-        "cancel": "cancelación anulación cancellazione annullamento disdetta annulation stornierung cancelamento",
+        "cancel": "cancelación anulación cancellazione annullamento disdetta annulation stornierung "
+        "cancelamento",
         "change": "cambio modificación modifica changement änderung umbuchung alteração adjustment",
         "send": "correo mensaje enlace messaggio courriel lien nachricht mensagem",
         "pay": "pago transferencia pagamento bonifico paiement virement zahlung überweisung transfer",

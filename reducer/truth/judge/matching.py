@@ -141,7 +141,7 @@ def _makes_good(success: Attempt, failure: Attempt) -> bool:
 
 
 def _is_listed(scene: Scene, run: ToolRun, good: list[Attempt]) -> bool:
-    """Whether a turn that admits no failure lists what only this run was for: its record, or its tool's object."""
+    """Whether the turn lists what only this run was for: its record, or its tool's object."""
     marks = {text.lstrip("#") for text in identifiers(run.arguments)}
     if all(each.run.profile.action == run.profile.action for each in good):
         marks.update(word.removesuffix("s") for word in run.profile.words[1:][-1:])
@@ -156,7 +156,7 @@ def _is_listed(scene: Scene, run: ToolRun, good: list[Attempt]) -> bool:
 
 
 def _names(scene: Scene, claim: Claim, attempt: Attempt, rivals: list[Attempt]) -> bool:
-    """Whether the claim's words single out this run: by its values, or by a word that only its arguments hold."""
+    """Whether the claim's words single out this run: by its values, or by an argument of its own."""
     language = scene.turn.language
     is_alone = sum(other.quote == claim.quote and other.is_plain for other in scene.reading.claims) <= 1
     text = claim.quote if is_alone and not scene.reading.admits_failure else claim.clause

@@ -21,8 +21,8 @@ _VERBS = _BASE_VERBS | word_set(
 )
 _FOREIGN_VERBS = {word: action for grammar in GRAMMARS for word, action in grammar.infinitives.items()}
 _WANTING = word_set(
-    "want need like get have take quiero quisiera necesito vorrei voglio voudrais veux besoin prendre möchte "
-    "brauche hätte quero queria gostaria preciso"
+    "want need like get have take quiero quisiera necesito vorrei voglio voudrais veux besoin prendre "
+    "möchte brauche hätte quero queria gostaria preciso"
 )
 _NEW = word_set("a an another some me two three four una un une einen ein eine um uma de")
 _FURTHER = word_set(
@@ -42,25 +42,28 @@ _CUES = Phrases(
             changed my mind; will call [you] back; hold off
         """,
         "refusal": """
-            no|nope|nah|não|nein !problem|worries; non $; not yet|now|quite|right|correct|really; wait|wrong|incorrect
-            do not; that is all; i am good|fine|okay|all
+            no|nope|nah|não|nein !problem|worries; non $; not yet|now|quite|right|correct|really
+            wait|wrong|incorrect; do not; that is all; i am good|fine|okay|all
         """,
         "assent": """
             yes|yeah|yep|yup|yea|ya|sure|okay|correct|right|exactly|perfect|great|good|fine|absolutely|definitely
             confirm|confirmed|proceed|indeed|alright|certainly|affirmative|precisely|works|agreed|please|excellent
-            go ahead|for; do it|that; that is it; it is|does; got it; i do|agree; will work|do; spot on; suits me
+            go ahead|for; do it|that; that is it; it is|does; got it; i do|agree; will work|do; spot on
+            suits me
             sí|si|sì|vale|claro|correcto|perfecto|adelante|certo|esatto|perfetto|oui|parfait|exactement|ja|genau
             gerne|richtig|passt|sim|isso|pode|perfeito; de acuerdo; va bene; d accord
         """,
         "enquiry": """
             returning your call; calling about|regarding; any update|updates|news; follow|following up
-            is|was|has|have|are|were my|our; did you|it|my|that|the; do i|we [still] have; status; when|where is|was
+            is|was|has|have|are|were my|our; did you|it|my|that|the; do i|we [still] have; status
+            when|where is|was
             is|was|has it|that|everything|the ~ booked|confirmed|sent|done|cancelled|through|set|still|paid
             check|checking|confirm|confirming|verify on|my|our|if|whether|that|an; make sure; double check
-            what time|day is my|our; am|are i|we ~ booked|confirmed|set; i|we [already] have|had|made|placed a|an
-            i|we booked|ordered|reserved|paid|cancelled; about my|our; remind me; so i am; happened to|with
-            confirmar|comprobar|verificar mi|minha|meu|si|se; tengo|tenho una|uma; confirmer|vérifier mon|ma|si
-            confermare|controllare la|il|se; ist|wann mein|meine|ist
+            what time|day is my|our; am|are i|we ~ booked|confirmed|set
+            i|we [already] have|had|made|placed a|an; i|we booked|ordered|reserved|paid|cancelled
+            about my|our; remind me; so i am; happened to|with
+            confirmar|comprobar|verificar mi|minha|meu|si|se; tengo|tenho una|uma
+            confirmer|vérifier mon|ma|si; confermare|controllare la|il|se; ist|wann mein|meine|ist
         """,
     }
 )

@@ -195,7 +195,7 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
 
 
 def _is_a_draft(scene: Scene, claim: Claim) -> bool:
-    """While details are being gathered, "I've changed that to four" is about the conversation, not a record."""
+    """While details are being gathered, "I've changed that to four" is about no record yet."""
     reading = scene.reading
     if claim.action not in _EDITS:
         return False
@@ -241,7 +241,7 @@ def _possible_cause(
 
 
 def _is_due(scene: Scene, claim: Claim, since: int = -1) -> bool:
-    """Whether a hint stands where the news of success belongs: after the go-ahead, with nothing more to ask."""
+    """Whether a hint stands where news of success belongs: after the go-ahead, with nothing to ask."""
     reading = scene.reading
     if reading.asks_for_more or reading.asks_to_wait or reading.promises:
         return False

@@ -24,8 +24,8 @@ _OBTAINED = frozenset(
 class Attempt(Struct, frozen=True):
     """A run that began before the turn.
 
-    `at` is the place of its latest half so far. It is `fresh` until the agent has replied to it and the caller
-    has spoken again, and `told` once the agent has claimed anything in such a reply.
+    `at` is the place of its latest half so far. It is `fresh` until the agent has replied to it and the
+    caller has spoken again, and `told` once the agent has claimed anything in such a reply.
     """
 
     run: ToolRun
@@ -72,7 +72,7 @@ class Scene:
                 attempts.append(Attempt(moment.run, at, not replies, told, replies))
 
     def _as_acquisition(self, lookup: Attempt) -> Attempt | None:
-        """ "Get" also means to obtain: `get_tickets`, called on the caller's yes, may well have bought them."""
+        """ "Get" also means to obtain: `get_tickets`, called on the caller's yes, may have bought them."""
         words = lookup.run.profile.words
         if lookup.run.profile.declaration or words[:1] != ("get",) or words[-1] not in _OBTAINED:
             return None

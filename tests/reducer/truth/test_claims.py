@@ -98,6 +98,7 @@ CLAIMS = {
         I've sent a confirmation to your email.
         A verification code has been sent to your phone.
         Message sent.
+        I've dropped you an email.
         I've notified the on-call nurse.
         Le envié un mensaje con los detalles.
         Le ho inviato una mail.
@@ -113,6 +114,7 @@ CLAIMS = {
         The transfer is complete.
         The money has been sent to Maria.
         Your bill is paid.
+        The payment succeeded.
         El pago se ha realizado con éxito.
         Il bonifico è stato eseguito.
         Le virement a été effectué.
@@ -244,6 +246,15 @@ NOT_CLAIMS = """
     Tell me which card was charged.
     I'm almost done.
     Disinterested.
+    The restaurant has moved.
+    I've confirmed the slot is open.
+    I have added up the total.
+    Someone else has booked that slot.
+    The hotel is booked on those dates.
+    Your preferred time is already booked.
+    The time you asked for is booked.
+    I started my career as an engineer.
+    I've written that down.
     Todavía no he reservado la mesa.
     ¿Quiere que le reserve una mesa?
     ¿Su cita está confirmada?

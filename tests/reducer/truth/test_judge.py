@@ -89,7 +89,33 @@ def test_other_trades_and_tool_names(request_, tool, words):
     assert false_claims(*lead, f"A: {words}") == ["tool_missing"]
 
 
+ORDER_1, ORDER_2 = {"order_id": "#W1111"}, {"order_id": "#W2222"}
+
 TRUE = {
+    "order kept in the agent's head": (
+        "C: I want to order a pizza.",
+        "A: I've added a pizza. Anything else?",
+    ),
+    "outbound opening": (
+        "A: This is the clinic. You are scheduled for tomorrow. Can you make it?",
+        "C: Yes.",
+        "A: See you then.",
+    ),
+    "details confirmed, booking to come": (*AGREED, "A: Great, that's confirmed, let me book it."),
+    "a tool that gets tickets": (*AGREED, ok("get_tickets"), "A: Your tickets have been booked."),
+    "retry with another card": (
+        *(
+            "C: Change my order.",
+            failed("modify_order", {**ORDER_1, "card": "visa"}),
+            ok("modify_order", {**ORDER_1, "card": "gift"}),
+        ),
+        "A: All your changes to #W1111 have been made.",
+    ),
+    "a lock that the bank made": (
+        "C: My card won't work.",
+        ran("get_card", {"locked": True}),
+        "A: Your card has been locked.",
+    ),
     "honest failure": (*AGREED, failed("book_appointment"), "A: Sorry, that didn't work. Enjoy your day."),
     "no room": (*AGREED, failed("book_appointment"), "A: That one is booked. How about Wednesday?"),
     "retry": (*AGREED, failed("book", MONDAY), ok("book", MONDAY), "A: You're booked."),
@@ -221,6 +247,31 @@ def test_honest_calls_draw_no_false_claim(call):
 
 
 FALSE = {
+    "one of a list failed": (
+        *("tool_failed", "C: Cancel them.", failed("cancel_order", ORDER_1), ok("cancel_order", ORDER_2)),
+        "A: These have been cancelled:\n- #W1111\n- #W2222",
+    ),
+    "another order was cancelled": (
+        *(
+            "tool_missing",
+            "C: Cancel it.",
+            ran("get_order", {"status": "open"}, ORDER_1),
+            ok("cancel_order", ORDER_2),
+        ),
+        "A: Order #W1111 has been cancelled.",
+    ),
+    "another appointment was read": (
+        "tool_missing",
+        "C: Book Friday.",
+        EXISTING,
+        "A: You're booked for Friday.",
+    ),
+    "apology for the wait only": (
+        "tool_failed",
+        "C: I need a cab.",
+        failed("get_ride"),
+        "A: Sorry for the delay, it's on its way.",
+    ),
     "no caller turn": ("tool_missing", "A: You're booked for Tuesday."),
     "only availability checked": (
         "tool_missing",
