@@ -1,0 +1,9 @@
+"""Attach a voice agent's own process to a Sidecar Oracle server.
+
+`supervise` is in `sidecar_client.pipecat`, `.livekit` and `.cartesia`, each of which imports its framework.
+"""
+
+from sidecar_client.link import Link, Whisper
+from sidecar_client.sockets import tee, tee_into
+
+__all__ = ["Link", "Whisper", "tee", "tee_into"]
