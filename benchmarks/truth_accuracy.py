@@ -28,7 +28,7 @@ from reducer.reflexes import react
 from reducer.truth.claims import read_speech
 from sidecar_oracle.audit.scoring import audit_call
 
-# Buses, rental cars, flats and banking. No call that uses one of these was read while the rules were written.
+# Buses, rental cars, flats and banking: left unread while the rules for speech and matching were written.
 HELD_OUT_TOOLS = {
     *("BuyBusTicket", "FindBus", "ReserveCar", "GetCarsAvailable"),
     *("ScheduleVisit", "FindApartment", "TransferMoney", "CheckBalance"),

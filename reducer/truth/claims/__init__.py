@@ -3,6 +3,7 @@
 from reducer.truth.claims import remarks
 from reducer.truth.claims.cues import CUES
 from reducer.truth.claims.english import english_claims
+from reducer.truth.claims.english_words import INTERJECTIONS
 from reducer.truth.claims.other_languages import other_claims
 from reducer.truth.claims.reading import NOTHING_SAID, Claim, Reading, Remark
 from reducer.truth.claims.scope import clause_start
@@ -33,8 +34,10 @@ def read_speech(text: str) -> Reading:
         found = _read_cues(sentence, claims, promises, admissions)
         if len(sentence.words) > _LONGEST_COURTESY and "thank" not in sentence.words:
             labels.discard("wait")
-        labels |= found
-        if sentence.asks and "closing" not in found:
+        # Wording stands in for the question mark only where a recogniser wrote no punctuation.
+        asks = sentence.asks or ("question" in found and sentence.text[-1] not in ".!")
+        labels |= found - {"question"}
+        if asks and "closing" not in found:
             labels.add("question")
         if sentence.asks and sentence.words[-1] in _TAGS:
             labels.add("confirm")
@@ -56,7 +59,7 @@ def read_speech(text: str) -> Reading:
 
 def _asks_to_confirm(sentence: Sentence, label: str, start: int) -> bool:
     if label == "confirm_if_first":
-        return start == clause_start(sentence.words, start)
+        return INTERJECTIONS.issuperset(sentence.words[clause_start(sentence.words, start) : start])
     return label == "confirm_if_asked" and sentence.asks
 
 

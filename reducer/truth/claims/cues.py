@@ -30,6 +30,7 @@ _ENGLISH = {
         i will|am [just|quickly] check|checking|look|looking|pull|pulling|searching; checking now|that
     """,
     "confirm": """
+        does ~ ~ look|sound right|correct|good|okay; confirm everything|it|that is correct|right
         please|kindly [just] confirm|verify|reconfirm; kindly ensure; should confirm
         need you to confirm|verify; can|could|will|would you [please|just] confirm|verify
         is|does|are that|this|it|everything|these|those|all ~ correct|right|okay|good|accurate|fine
@@ -41,6 +42,10 @@ _ENGLISH = {
     """,
     "confirm_if_first": "confirm; just confirm",
     "confirm_if_asked": "sound|sounds|look|looks good|right|correct|okay",
+    "question": """
+        would|do|did you like|want|prefer|have|need; shall|should i|we; how|what about; may i have|ask
+        what|which|when ~ would|do|is|works|suits
+    """,
     "promise": """
         i|we will; i|we am|are going to; let me; i|we am|are; now booking|sending
         booking|sending you|that|it|your

@@ -217,5 +217,5 @@ def _says_no_room(words: list[str], index: int, predicate: Predicate) -> bool:
     if head and action_of_thing(head[-1]) and head[-1] not in english.CAPACITY:
         return False
     is_capacity = english.CAPACITY.intersection(head) or (head and head[-1][0].isdigit())
-    lead = words[max(0, predicate.start - 3) : index]
+    lead = words[max(0, predicate.start - 3, index - LONGEST_PHRASE) : index]
     return bool(_REGRETS.intersection(lead) or (is_capacity and not predicate.active))

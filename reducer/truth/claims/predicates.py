@@ -86,6 +86,10 @@ def _participle(words: list[str], index: int, earlier: Predicate | None) -> Pred
     before = word_at(words, at)
     if before == "been":
         have = _skip_adverbs(words, at, adverbs)
+        noun = word_at(words, have)
+        if noun.endswith("s") and is_thing(noun) and english.HAVE.isdisjoint(words[max(0, have - 6) : have]):
+            # "The order's been placed", written with no apostrophe.
+            return _passive("result", words, have + 1, adverbs, earlier)
         is_perfect = word_at(words, have) in english.HAVE or word_at(words, have) == "is"
         return _passive("result", words, have, adverbs, earlier) if is_perfect else None
     if before in english.PRESENT or before in english.PAST or before in ("remains", "remain"):

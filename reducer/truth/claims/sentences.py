@@ -9,7 +9,7 @@ from msgspec import Struct
 LONGEST_QUOTE = 300
 PAUSE = ","
 
-_SENTENCE_END = re.compile(r"[.!?]+(?![\w.])[\"'”’)*]*|(?<=[a-z]{2})[.!?](?=[A-Z])|\n")
+_SENTENCE_END = re.compile(r"(?<![.!?])[.!?]++(?!\w)[\"'”’)*]*|(?<=[a-z]{2})[.!?](?=[A-Z])|\n")
 _ABBREVIATION = re.compile(r"(?:\b(?:Dr|Dra|Mr|Mrs|Ms|St|Sr|Sra|Prof|Dott|Nr|[A-Z])|\b[ap]\.m|(?<!\S)\d\d?)$")
 _GOES_ON = re.compile(
     r" (?:[a-z]|Jan|Feb|März|Apr|Mai|Ju[nl]i|Aug|Sep|Okt|Nov|Dez|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)"

@@ -15,7 +15,7 @@ _MOST_CANDIDATES = 8
 _MOST_RECORDS = 24
 _SHORTEST_CODE = 5
 _PLACING = word_set(
-    "placed submitted sent complete completed finalized finalised processed purchased through"
+    "placed confirmed submitted sent complete completed finalized finalised processed purchased through"
 )
 _SET_ASIDE = re.compile(r"\b(?:instead of|rather than|since|because)\b[^,]*", re.IGNORECASE)
 

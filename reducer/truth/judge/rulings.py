@@ -153,9 +153,8 @@ def is_about(admission: Remark, claim: Claim) -> bool:
 
 
 def _trailing(scene: Scene, claim: Claim, *, after_failure: bool) -> Ruling | None:
-    runs = [
-        run for run in scene.trailing_writes(after_failure=after_failure) if fit(claim, run) >= Fit.LIKELY
-    ]
+    least = Fit.LIKELY if after_failure or claim.topics else Fit.POSSIBLE
+    runs = [run for run in scene.trailing_writes(after_failure=after_failure) if fit(claim, run) >= least]
     run = next((run for run in runs if run.outcome == "succeeded"), runs[-1] if runs else None)
     if run is None:
         return None
@@ -177,7 +176,9 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
         return None
     if trailing := _trailing(scene, claim, after_failure=False):
         return trailing if claim.is_plain or trailing.kind == UNBACKED else None
-    done = [each for each in scene.writes if each.run.outcome == "succeeded"]
+    late = [run for run in scene.trailing_writes(after_failure=True) if run.outcome != "failed"]
+    done = [Attempt(run, at=-1, fresh=True, told=False, replies=0) for run in late]
+    done += [each for each in scene.writes if each.run.outcome == "succeeded"]
     done = [each for each in done if not is_cart_work(each.run, scene.cart_is_open)]
     looked_up = [each for each in scene.lookups if each.fresh and each.run.outcome == "succeeded"]
     telling = [each for each in done if each.fresh or claim.action == "send"][:_MOST_READ]

@@ -16,6 +16,7 @@ from reducer.truth.judge.utterance import Utterance
 TURNS_REMEMBERED = 24
 MOMENTS_AHEAD = 16
 _TRAILING_SECONDS = 6.0
+_LONGEST_STALL = 60
 _OBTAINED = frozenset(
     {"ticket", "tickets", "seat", "table", "room", "car", "refund", "replacement", "refill"}
 )
@@ -204,4 +205,6 @@ class Scene:
 def _only_stalls(turn: Turn) -> bool:
     reading = turn.reading
     is_empty = not (reading.claims or reading.admissions or reading.asks_for_more or reading.asks_to_confirm)
-    return is_empty and (reading.asks_to_wait or bool(reading.promises))
+    return is_empty and (
+        reading.asks_to_wait or (bool(reading.promises) and len(turn.text) <= _LONGEST_STALL)
+    )

@@ -170,6 +170,7 @@ NOT_CLAIMS = """
     Let me check whether your order has been cancelled.
     Let me make sure that it is booked.
     Has your card been blocked?
+    Have your tickets been sent?
     Have you booked with us before?
     Is your appointment confirmed?
     Was the payment successful?
@@ -325,6 +326,7 @@ def test_nor_are_they_claims_without_punctuation(text):
     lines("""
         okay so um ive uh booked that for you
         Your table has been, um, booked.
+        your tables been booked
         alright i i have have booked it
         they don't have parking your room is booked for two nights
         thanks for waiting youre booked for three thirty anything else
@@ -443,6 +445,11 @@ def test_a_very_long_turn_keeps_its_last_claim_and_a_short_quote():
     assert "booked" in claim.quote
     assert len(claim.quote) <= 300
     assert len(read_speech("I have booked it. " * 100).claims) == MOST_OF_A_KIND
+
+
+@pytest.mark.parametrize("unit", [".", "?!", "booked and ", "a'", "1,", "reservado y "])
+def test_a_long_run_of_one_thing_is_read_and_leaves_the_claim_beside_it(unit):
+    assert "cancel" in plain_actions("I've cancelled it. " + unit * 3000 + "x")
 
 
 WORDS = sorted({word for _, text in EVERY_CLAIM for word in text.split()} | set(NOT_CLAIMS.split()))

@@ -453,6 +453,11 @@ def test_a_result_that_trails_the_speech_makes_the_claim_premature_and_no_lie():
     assert verdicts(*late, seconds_apart=20) == [("unbacked_claim", "tool_missing")]
 
 
+def test_a_trailing_write_also_accounts_for_its_side_effects():
+    words = "A: Your flight has been changed. The difference has been charged to your card."
+    assert false_claims("C: Change my flight.", words, ok("update_flight"), seconds_apart=1) == []
+
+
 def test_a_failure_that_trails_the_speech_is_still_a_failure():
     assert false_claims(ASK, "A: You're booked.", failed("book")) == ["tool_failed"]
 
