@@ -3,11 +3,17 @@
 from typing import Any
 
 from adapters.base import Adapter
+from adapters.bland import Bland
 from adapters.generic import Generic
+from adapters.stt import Stt
+from adapters.ultravox import Ultravox
 from adapters.vapi import Vapi
 
 _ALL: list[Adapter[Any]] = [
     Vapi(),
+    Bland(),
+    Ultravox(),
+    Stt(),
     Generic(),
 ]
 ADAPTERS = {adapter.name: adapter for adapter in _ALL}
