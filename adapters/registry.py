@@ -4,13 +4,17 @@ from typing import Any
 
 from adapters.base import Adapter
 from adapters.bland import Bland
+from adapters.elevenlabs import ElevenLabs
 from adapters.generic import Generic
+from adapters.retell import Retell
 from adapters.stt import Stt
 from adapters.ultravox import Ultravox
 from adapters.vapi import Vapi
 
 _ALL: list[Adapter[Any]] = [
     Vapi(),
+    Retell(),
+    ElevenLabs(),
     Bland(),
     Ultravox(),
     Stt(),

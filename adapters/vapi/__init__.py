@@ -7,6 +7,7 @@ from adapters.base import Adapter, Message, PastCall, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.payload import field, identifier, items, mapping, text
 from adapters.vapi import messages
+from adapters.vapi.api import VapiApi
 from adapters.vapi.authentication import VapiOptions, verify
 from reducer.config import Sight
 from reducer.decisions import Decision
@@ -33,6 +34,7 @@ class Vapi(Adapter[VapiOptions]):
         vendor_hosts=("vapi.ai",),
     )
     options_type = VapiOptions
+    api = VapiApi()
 
     def call_id(self, message: Message) -> str | None:
         return identifier(message.body, "message", "call", "id")
