@@ -4,13 +4,14 @@ import sys
 
 import typer
 
-from sidecar_oracle.commands import audit, calls, keys, servers
+from sidecar_oracle.commands import audit, calls, connect, keys, servers
 from sidecar_oracle.private.errors import StartupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(servers.demo)
 app.command()(audit.audit)
 app.command()(servers.serve)
+app.command()(connect.connect)
 app.command("import")(calls.import_calls)
 app.command()(calls.replay)
 app.add_typer(keys.app, name="keys")
