@@ -4,8 +4,11 @@ from typing import Any
 
 from adapters.base import Adapter
 from adapters.bland import Bland
+from adapters.deepgram_agent import DeepgramAgent
 from adapters.elevenlabs import ElevenLabs
+from adapters.gemini_live import GeminiLive
 from adapters.generic import Generic
+from adapters.realtime import Grok, Inworld, OpenAIRealtime
 from adapters.retell import Retell
 from adapters.stt import Stt
 from adapters.ultravox import Ultravox
@@ -17,6 +20,11 @@ _ALL: list[Adapter[Any]] = [
     ElevenLabs(),
     Bland(),
     Ultravox(),
+    OpenAIRealtime(),
+    Grok(),
+    Inworld(),
+    DeepgramAgent(),
+    GeminiLive(),
     Stt(),
     Generic(),
 ]

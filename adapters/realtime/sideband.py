@@ -1,0 +1,54 @@
+"""OpenAI's second socket to a SIP or WebRTC call, which we dial unless the operator tees the call."""
+
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+from adapters.base import Message
+from adapters.model_socket import remembered
+from adapters.payload import identifier, mapping
+from adapters.vendor_api import ApiOptions, Dial, VendorApi
+from reducer.config import Sight
+from reducer.events import Event, SightLearned, ToolCalled, ToolReturned
+from reducer.state import CallState
+
+TEED = "teed"
+
+_JOINED = "joined"
+_SHOWS_RESULTS = "shows_results"
+
+
+class OpenAIOptions(ApiOptions, frozen=True, kw_only=True):
+    sideband: bool = True
+
+
+class OpenAIApi(VendorApi[OpenAIOptions]):
+    default_url = "https://api.openai.com"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"}
+
+    def dial(self, call_id: str, key: str, state: CallState, options: OpenAIOptions) -> Dial | None:
+        if TEED in state.cursor or not options.sideband:
+            return None
+        return Dial(f"/v1/realtime?{urlencode({'call_id': call_id})}", self.headers(key))
+
+
+def sight(message: Message, events: Sequence[Event], state: CallState) -> list[Event]:
+    """Nobody has verified that a sideband is shown the other socket's tool results, or what it missed.
+
+    So once a tool is called, or if we joined late, claims are unverifiable until a result has come.
+    """
+    if _SHOWS_RESULTS in state.cursor:
+        return []
+    if any(isinstance(event, ToolReturned) for event in events):
+        restored = [SightLearned(sight=Sight())] if state.learned_sight else []
+        return [*remembered(state, _SHOWS_RESULTS, True), *restored]
+    if message.channel != "dialled" or state.learned_sight:
+        return []
+    news: list[Event] = []
+    is_blind = any(isinstance(event, ToolCalled) for event in events)
+    if _JOINED not in state.cursor and "previous_item_id" in mapping(message.body):
+        news += remembered(state, _JOINED, True)
+        before = identifier(message.body, "previous_item_id")
+        is_blind = is_blind or not (before is None or before in state.whispers)
+    return [*news, SightLearned(sight=Sight(tool_results=False))] if is_blind else news
