@@ -4,10 +4,13 @@ from typing import Any
 
 from adapters.base import Adapter
 from adapters.bland import Bland
+from adapters.cartesia import Cartesia
 from adapters.deepgram_agent import DeepgramAgent
 from adapters.elevenlabs import ElevenLabs
 from adapters.gemini_live import GeminiLive
 from adapters.generic import Generic
+from adapters.livekit import LiveKit
+from adapters.pipecat import Pipecat
 from adapters.realtime import Grok, Inworld, OpenAIRealtime
 from adapters.retell import Retell
 from adapters.stt import Stt
@@ -26,6 +29,9 @@ _ALL: list[Adapter[Any]] = [
     DeepgramAgent(),
     GeminiLive(),
     Stt(),
+    Pipecat(),
+    LiveKit(),
+    Cartesia(),
     Generic(),
 ]
 ADAPTERS = {adapter.name: adapter for adapter in _ALL}
