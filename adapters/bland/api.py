@@ -14,7 +14,7 @@ _DAY = 86_400
 
 
 class BlandOptions(ApiOptions, frozen=True, kw_only=True):
-    """Bland does not say whether it signs live events. `unsigned_live_events` admits them by the URL alone."""
+    """Bland may not sign its live events. `unsigned_live_events` admits them by the URL alone."""
 
     unsigned_live_events: bool = False
 

@@ -46,11 +46,14 @@ class UltravoxApi(VendorApi[UltravoxOptions]):
             return None
         if state.cursor.get(SPEECH_FROM) != "frames":
             return self.past_call(call_id)
-        return None if state.config.tools_report else _messages_alone(call_id)
+        return None if state.config.tools_report else _beside_socket(call_id, state)
 
 
-def _messages_alone(call_id: str) -> Exchange[Any]:
-    return {"call": {"callId": call_id}, "messages": (yield from _messages(call_id))}
+def _beside_socket(call_id: str, state: CallState) -> Exchange[Any]:
+    """`heard` makes an unchanged list count as news once the socket has moved on, so it is placed again."""
+    latest = state.latest_turn("agent")
+    heard = [len(state.turns), len(latest.text) if latest else 0]
+    return {"call": {"callId": call_id}, "messages": (yield from _messages(call_id)), "heard": heard}
 
 
 def _messages(call_id: str) -> Exchange[list[Any]]:

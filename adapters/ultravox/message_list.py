@@ -12,7 +12,7 @@ from adapters.payload import identifier, plausible_time, text, tool_arguments
 from adapters.ultravox.cursors import LISTED, SOCKET, SPEECH_FROM, remembered
 from adapters.ultravox.frames import is_instruction
 from adapters.ultravox.sight import a_write_has_failed, judging
-from reducer.events import Event, Role, Speech, ToolCalled, ToolReturned
+from reducer.events import Event, HistorySeen, Role, Speech, ToolCalled, ToolReturned
 from reducer.fold import fold_all
 from reducer.records import Turn
 from reducer.state import CallState
@@ -29,6 +29,8 @@ def events(messages: list[Any], joined_at: float | None, state: CallState, *, is
     if state.config.tools_report:
         history = [item for item in history if isinstance(item, Speech)]
     found = remembered(LISTED, True, state)
+    # Whatever a failed poll missed is in this one.
+    found += [HistorySeen(rank=state.history_rank)] if state.has_gap else []
     size = sum(len(item.text) for item in history if isinstance(item, Speech))
     source = state.cursor.get(SPEECH_FROM) or ("frames" if SOCKET in state.cursor else "list")
     if source == "list":
