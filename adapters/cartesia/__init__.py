@@ -89,14 +89,12 @@ class Cartesia(InProcess):
             case "agent_turn_ended":
                 words = "".join(text(part, "content") or "" for part in items(body, "content"))
                 return [*replies.playback_ended(words, state), Speaking(role="agent", active=False)]
-            case "response_end":
+            case "response_end" | "transfer" | "agent_transfer_call":
                 return replies.finished(state)
             case "tool_call":
                 return [*replies.finished(state), *_tool_line(body, state)]
             case "agent_tool_called" | "agent_tool_returned":
                 return [*replies.finished(state), *_tool_event(body, state)]
-            case "transfer" | "agent_transfer_call":
-                return [*replies.finished(state), *_transfer(state)]
             case "end_call" | "call_ended":
                 return [*replies.finished(state), CallEnded(reason=identifier(body, "reason"))]
             case "error" | "validation_error":
@@ -153,12 +151,3 @@ def _returned(run_id: str, result: Any) -> ToolReturned:
     # The SDK has no error flag: it turns an exception into this prefix.
     raised = isinstance(result, str) and result.startswith("error: ")
     return ToolReturned(tool_call_id=run_id, result=result, status="error" if raised else None)
-
-
-def _transfer(state: CallState) -> list[Event]:
-    """An agent can ask for a transfer with no tool. Nothing says whether it went through."""
-    run_id = f"transfer:{state.seq}"
-    return [
-        ToolCalled(tool_call_id=run_id, name="transfer_call"),
-        ToolReturned(tool_call_id=run_id, status="unknown"),
-    ]

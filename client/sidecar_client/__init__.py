@@ -4,6 +4,8 @@
 """
 
 from sidecar_client.link import Link, Whisper
+from sidecar_client.rest import ApiError, AsyncSidecar, Sidecar
 from sidecar_client.sockets import tee, tee_into
+from sidecar_client.stt import Transcription
 
-__all__ = ["Link", "Whisper", "tee", "tee_into"]
+__all__ = ["ApiError", "AsyncSidecar", "Link", "Sidecar", "Transcription", "Whisper", "tee", "tee_into"]
