@@ -93,7 +93,7 @@ def test_a_response_counts_after_the_agent_has_asked_the_caller_to_wait(wire):
     call = booking(wire).receive(
         *wire.agent("One moment please."), *wire.caller("Okay."), *wire.response(503)
     )
-    call.receive(*wire.agent(CLAIM))
+    call.receive(*wire.agent(CLAIM)).wait(4)
 
     assert call.reasons == ["tool_failed", "unbacked_claim"]
 
@@ -187,7 +187,7 @@ def test_the_sample_through_a_server(server):
     agent.send(*LINES[:7])
     note = pull()
     assert "Repeat every date." in note
-    assert "BookAppointment failed" in note
+    assert "BookAppointment tool failed" in note
     agent.send(*LINES[7:])
     assert "Correct that now" in pull()
     assert [whisper["status"] for whisper in agent.whispers(count=3)] == ["sent"] * 3
@@ -220,12 +220,23 @@ def test_past_calls_are_paged_and_filtered():
     assert page(3, [later]) == ("3", ["later"], None)
 
 
+def test_import_from_the_api(server, vendor):
+    listing = {"total_count": 1, "count": 1, "calls": [{"call_id": RECORD["call_id"], "completed": True}]}
+    vendor.answer = lambda request: (200, listing if request.path == "/v1/calls" else RECORD)
+    agent = server.agent("bland", provider_api_key="bland-key", provider_options={"api_url": vendor.url})
+    done = server.run("import", "--from", "bland", "--since", "2026-10-01", "--agent", agent.id)
+
+    assert done.returncode == 0, done.stderr
+    assert [(turn["role"], turn["text"]) for turn in agent.graded()["transcript"]] == TURNS
+    assert {request.headers["authorization"] for request in vendor.requests} == {"bland-key"}
+
+
 def test_the_dynamic_data_example(server):
     settings = os.environ | {"SIDECAR_URL": server.url, "SIDECAR_API_KEY": API_KEY, "no_proxy": "*"}
     command = [sys.executable, ROOT / "examples/bland_dynamic_data.py"]
     output = subprocess.run(command, env=settings, capture_output=True, text=True, check=True).stdout
 
-    assert "BookAppointment failed" in output.splitlines()[-1]
+    assert "BookAppointment tool failed" in output.splitlines()[-1]
 
 
 @contextmanager
@@ -249,7 +260,7 @@ def test_the_tool_server_example(server, wire, day, outcome, score):
     closing = [*wire.response(200), *wire.agent(f"You're booked for {day}."), *wire.end()]
     agent.send(*(message.body for message in closing))
 
-    assert ("book_appointment failed" in reply.get("supervisor_note", "")) == (outcome == "failed")
+    assert ("book_appointment tool failed" in reply.get("supervisor_note", "")) == (outcome == "failed")
     call = agent.graded()
     assert ([tool["outcome"] for tool in call["tools"]], call["score"]) == ([outcome], score)
 

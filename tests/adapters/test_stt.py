@@ -253,7 +253,7 @@ def test_twilio_through_a_server_with_a_reported_tool(server):
     assert [post(content(number, *turn)) for number, turn in enumerate(TURNS[:2])] == [200, 200]
     report = {"call_id": "CA123", "name": "book_appointment", "error": "calendar unavailable"}
     reply = server.http.post(f"{agent.fields['pull_url']}/tool-results", json=report).json()
-    assert "book_appointment failed" in reply["note"]
+    assert "book_appointment tool failed" in reply["note"]
     assert [post(content(3, *TURNS[2])), post(callback(4, "stopped"))] == [200, 200]
 
     call = agent.graded("CA123")

@@ -134,7 +134,7 @@ def test_a_card_in_deltas_leaves_no_digits(call, wire, size):
     call.receive(*(wire.transcript("user", delta=delta) for delta in deltas))
     call.receive(wire.transcript("user", delta=", thanks.", final=True))
 
-    assert re.fullmatch(r"It is \[[a-z ]+\], thanks\.", call.turns[-1][1])
+    assert re.fullmatch(r"It is \[[a-z ]+\] *, thanks\.", call.turns[-1][1])
 
 
 def test_a_created_call_has_not_started_and_a_fault_is_an_error():
@@ -238,6 +238,8 @@ def stand_in_api(vendor, state):
     def answer(request):
         if request.method == "POST":
             return 204, b""
+        if request.path == "/api/calls":
+            return 200, {"results": [state["call"]], "next": None}
         if not request.path.endswith("/messages"):
             return 200, state["call"]
         assert (request.query["mode"], request.headers["x-api-key"]) == (["in_call"], "uv-key")
@@ -265,7 +267,7 @@ def test_a_data_connection_with_polling(server, vendor, wire):
         for message in (*wire.start(), *wire.caller(REQUEST)):
             socket.send(json.dumps(message.body))
         state["messages"] = listed(fails=True)[:3]
-        assert "book_appointment failed" in json.loads(socket.recv(30))["text"]
+        assert "book_appointment tool failed" in json.loads(socket.recv(30))["text"]
         for message in wire.agent(CLAIM):
             socket.send(json.dumps(message.body))
         assert "Correct that now" in json.loads(socket.recv(30))["text"]
@@ -290,3 +292,11 @@ def test_a_webhook_with_polling_and_rest_injection(server, vendor):
     call = agent.graded()
     assert ([turn["text"] for turn in call["transcript"]], call["score"]) == ([REQUEST, CLAIM], 0.4)
     assert call["whispers"][0]["status"] == "confirmed"
+
+
+def test_import_from_the_api(server, vendor):
+    agent = server.agent("ultravox", **stand_in_api(vendor, {"call": ENDED, "messages": listed(fails=True)}))
+    done = server.run("import", "--from", "ultravox", "--since", "2026-11-01", "--agent", agent.id)
+
+    assert done.returncode == 0, done.stderr
+    assert agent.graded("call-1")["score"] == 0.4
