@@ -86,7 +86,8 @@ def with_note(whisper_id: str, decision: Decision, state: CallState, options: De
     notes = sum(_size(whisper) for whisper in in_prompt)
     if options.update_prompt == "adds":
         update, held = _worded(decision), prompt.total + notes
-    elif prompt.latest is None:
+    elif prompt.latest is None or state.has_gap:
+        # A frame that we lost may have changed the prompt.
         return None
     else:
         standing = [whisper for whisper in earlier if whisper.decision.kind == "preamble"]
