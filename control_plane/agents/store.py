@@ -88,7 +88,8 @@ class AgentStore:
 
     async def put_off_poll(self, agent_id: UUID, seconds: float) -> None:
         await self._database.run(
-            "UPDATE agents SET next_poll_at = now() + make_interval(secs => %(seconds)s) WHERE id = %(agent)s",
+            "UPDATE agents SET next_poll_at = now() + make_interval(secs => %(seconds)s)"
+            " WHERE id = %(agent)s",
             {"agent": agent_id, "seconds": seconds},
         )
 

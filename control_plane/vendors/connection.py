@@ -52,8 +52,8 @@ class Connection:
         failures = 0
         while True:
             agent, state, client = await self._current()
-            dial = client and client.api.dial(self._call.provider_call_id, client.key, state, agent.options)
-            if client is None or dial is None:
+            call_id = self._call.provider_call_id
+            if not client or not (dial := client.api.dial(call_id, client.key, state, agent.options)):
                 return
             began = asyncio.get_running_loop().time()
             verdict, cause = await self._dial_once(client, dial)
@@ -95,8 +95,8 @@ class Connection:
     async def _keep_polling(self) -> None:
         while True:
             agent, state, client = await self._current()
-            exchange = client and client.api.poll(self._call.provider_call_id, state, agent.options)
-            if client is None or exchange is None:
+            call_id = self._call.provider_call_id
+            if not client or not (exchange := client.api.poll(call_id, state, agent.options)):
                 return
             pause = _POLL_SECONDS
             try:

@@ -45,8 +45,8 @@ class Leases:
 
     async def free(self, kind: str) -> list[UUID]:
         rows = await self._database.run(
-            "SELECT call_id FROM work WHERE kind = %(kind)s AND (leased_until IS NULL OR leased_until < now())"
-            " LIMIT %(batch)s",
+            "SELECT call_id FROM work WHERE kind = %(kind)s"
+            " AND (leased_until IS NULL OR leased_until < now()) LIMIT %(batch)s",
             {"kind": kind, "batch": _BATCH},
         )
         return [call_id for (call_id,) in rows]
