@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from adapters.base import Malformed
+from adapters.model_socket import continued
 from adapters.payload import identifier, items, number, plausible_time, text
-from adapters.stt.pieces import continued
 from reducer.events import CursorMoved, Event, Role, Speaking, Speech
 from reducer.state import CallState
 

@@ -6,6 +6,7 @@ from typing import Any
 from adapters.actions import Action, ApiRequest, Frame, Wait
 from adapters.base import Adapter, Malformed, Message, PastCall, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.model_socket import as_instruction
 from adapters.payload import field, identifier, text
 from adapters.ultravox import authentication, frames, record
 from adapters.ultravox.api import UltravoxApi, UltravoxOptions
@@ -60,7 +61,7 @@ class Ultravox(Adapter[UltravoxOptions]):
     ) -> Action | None:
         message = {
             "type": "user_text_message",
-            "text": f"<instruction>{_TAG.sub('(', decision.text)}</instruction>",
+            "text": as_instruction(_TAG.sub("(", decision.text)),
             # Left out, this defaults to `soon` and the agent speaks.
             "urgency": "soon" if decision.kind == "nudge" else "later",
         }

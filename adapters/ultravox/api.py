@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from adapters.actions import ApiRequest
 from adapters.base import Malformed
 from adapters.payload import field, identifier, text
-from adapters.ultravox.cursors import SPEECH_FROM
+from adapters.ultravox.cursors import speech_is_listed
 from adapters.vendor_api import ApiOptions, Exchange, Listing, VendorApi, api_path
 from reducer.state import CallState
 
@@ -44,7 +44,7 @@ class UltravoxApi(VendorApi[UltravoxOptions]):
     def poll(self, call_id: str, state: CallState, options: UltravoxOptions) -> Exchange[Any] | None:
         if not options.poll_messages:
             return None
-        if state.cursor.get(SPEECH_FROM) != "frames":
+        if speech_is_listed(state):
             return self.past_call(call_id)
         return None if state.config.tools_report else _beside_socket(call_id, state)
 

@@ -18,3 +18,9 @@ INSTRUCTION = "instruction"
 
 def remembered(name: str, value: Any, state: CallState) -> list[Event]:
     return [] if state.cursor.get(name) == value else [CursorMoved(name=name, value=value)]
+
+
+def speech_is_listed(state: CallState) -> bool:
+    """Until somebody has spoken, a call with a socket is expected to be heard there."""
+    source = state.cursor.get(SPEECH_FROM)
+    return source == "list" or (source is None and SOCKET not in state.cursor)

@@ -4,8 +4,8 @@ from typing import Any
 
 from adapters.base import Malformed
 from adapters.echo import is_our_note
+from adapters.model_socket import continued, whisper_in
 from adapters.payload import identifier, number, required_text, text, tool_arguments
-from adapters.stt.pieces import continued
 from adapters.ultravox.cursors import INSTRUCTION, LISTED, SPEECH_FROM, remembered
 from adapters.ultravox.sight import a_write_has_failed, judging
 from reducer.events import (
@@ -102,10 +102,10 @@ def _outruns_the_list(words: str, before: str, state: CallState) -> bool:
 
 
 def _echo(words: str, state: CallState) -> list[Event]:
-    for whisper in state.whispers_in_order():
-        if whisper.status in ("issued", "sent") and whisper.decision.text in words:
-            return [WhisperUpdated(whisper_id=whisper.id, status="confirmed")]
-    return []
+    whisper = whisper_in(words, state)
+    if whisper is None or whisper.status not in ("issued", "sent"):
+        return []
+    return [WhisperUpdated(whisper_id=whisper.id, status="confirmed")]
 
 
 def _interruption(state: CallState) -> list[Event]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from adapters.echo import confirmations
 from adapters.history import HistoryItem, news_in_history
 from adapters.payload import identifier, plausible_time, text, tool_arguments
-from adapters.ultravox.cursors import LISTED, SOCKET, SPEECH_FROM, remembered
+from adapters.ultravox.cursors import LISTED, SPEECH_FROM, remembered, speech_is_listed
 from adapters.ultravox.frames import is_instruction
 from adapters.ultravox.sight import a_write_has_failed, judging
 from reducer.events import Event, HistorySeen, Role, Speech, ToolCalled, ToolReturned
@@ -32,8 +32,7 @@ def events(messages: list[Any], joined_at: float | None, state: CallState, *, is
     # Whatever a failed poll missed is in this one.
     found += [HistorySeen(rank=state.history_rank)] if state.has_gap else []
     size = sum(len(item.text) for item in history if isinstance(item, Speech))
-    source = state.cursor.get(SPEECH_FROM) or ("frames" if SOCKET in state.cursor else "list")
-    if source == "list":
+    if speech_is_listed(state):
         found += remembered(SPEECH_FROM, "list", state) if size else []
         found += judging(True, state) + confirmations(echoes, state)
         return found + news_in_history(history, (float(is_over), len(messages), size), state)
