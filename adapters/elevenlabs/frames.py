@@ -24,6 +24,7 @@ from reducer.events import (
 from reducer.records import Turn
 from reducer.redaction import redact_event
 from reducer.state import CallState
+from reducer.truth.tools import describe_tool
 
 SOCKET = "socket"
 
@@ -64,10 +65,23 @@ def frame(kind: str, message: Message, state: CallState) -> list[Event]:
     if events is None:
         return [Unrecognised(name=kind)]
     # The post-call record has all of it, and a frame that comes after would only double it.
-    return [] if state.history_count else [*_learned(kind, message, state), *events]
+    return (
+        [] if state.history_count else [*_learned(message, _shows_tools(kind, events, state), state), *events]
+    )
 
 
-def _learned(kind: str, message: Message, state: CallState) -> list[Event]:
+def _shows_tools(kind: str, events: list[Event], state: CallState) -> bool:
+    """Server tools can stay hidden while client and MCP tools show. Those count if the agent acts by them."""
+    if kind in _TOOL_RESPONSES:
+        return True
+    for event in events:
+        if isinstance(event, ToolReturned) and event.status != "unknown":
+            run = state.runs.get(event.tool_call_id)
+            return (run.profile if run else describe_tool(event.name or "", state.config.tools)).writes
+    return False
+
+
+def _learned(message: Message, shows_tools: bool, state: CallState) -> list[Event]:
     # The monitor may join after the opening frame.
     events: list[Event] = [] if state.started else [CallStarted()]
     is_monitor = message.channel == "dialled"
@@ -76,7 +90,7 @@ def _learned(kind: str, message: Message, state: CallState) -> list[Event]:
         events.append(CursorMoved(name=SOCKET, value=socket))
     sight = replace(
         state.sight,
-        tool_results=state.sight.tool_results or kind in _TOOL_RESPONSES,
+        tool_results=state.sight.tool_results or shows_tools,
         # The monitor may deliver out of order.
         results_trail_speech=state.sight.results_trail_speech or is_monitor,
     )

@@ -1,16 +1,24 @@
+from importlib.resources import files
+from typing import get_args
+
 import pytest
-from retell import Retell
-from vapi import Vapi, types
+from vapi import types
 
 from adapters.connecting import CannotConnect, Found, Wish, restored
 from adapters.monitoring import MonitorOptions
 from adapters.retell.connect import RetellConnector
 from adapters.vapi.authentication import VapiOptions
 from adapters.vapi.connect import DEFAULT_MESSAGES, VapiConnector
+from tests.adapters.wires.retell import sdk_request
 from tests.support.exchanges import converse
 
 OURS, THEIRS = "https://sidecar.example/v1/hooks/a/t", "https://operator.example/hook"
 TOOL = {"type": "function", "function": {"name": "book"}}
+
+
+def vapi_source(path):
+    """Importing the SDK's assistant types takes many seconds, so they are read as text."""
+    return (files("vapi") / path).read_text()
 
 
 def wish(options, secret=None, account_webhook=None):
@@ -48,10 +56,7 @@ def test_vapi_keeps_the_operators_credentials_and_subscriptions():
 
 
 def test_vapis_defaults_are_the_sdks_and_gain_only_the_transcript():
-    assert (
-        f"Default is {','.join(DEFAULT_MESSAGES)}."
-        in types.Assistant.model_fields["server_messages"].description
-    )
+    assert f"Default is {','.join(DEFAULT_MESSAGES)}." in vapi_source("types/assistant.py")
     assert vapi_plan().settings["serverMessages"] == [*DEFAULT_MESSAGES, "transcript"]
 
 
@@ -104,27 +109,31 @@ def test_retell_asks_before_it_hides_the_accounts_webhook():
     assert [retell_plan(answer).relay_url for answer in ("none", THEIRS)] == [None, THEIRS]
 
 
-def test_requests_are_those_of_the_sdks(vendor):
-    vendor.answer = lambda request: (200, [] if request.path == "/phone-number" else {"id": "a1"})
-    vapi, retell = Vapi(token="key", base_url=vendor.url), Retell(api_key="key", base_url=vendor.url)
-    for_vapi, for_retell = vapi_plan(secret="s").settings, retell_plan("none").settings
-    vapi.assistants.get("a1")
-    vapi.phone_numbers.list(limit=1000)
-    server = types.Server(**for_vapi["server"])
-    vapi.assistants.update("a1", server=server, server_messages=for_vapi["serverMessages"])
-    retell.agent.retrieve("a1")
-    retell.agent.update("a1", **for_retell)
+def test_vapis_settings_and_paths_are_the_sdks():
+    settings = vapi_plan(secret="s").settings
+    [patch], _ = converse(VapiConnector().write("a1", settings), lambda request: {})
 
-    def answer(request):
-        return [] if request.path == "/phone-number" else {"id": "a1", "agent_id": "a1"}
+    assert (patch.method, patch.path, patch.body) == ("PATCH", "/assistant/a1", settings)
+    assert not types.Server.model_validate(settings["server"]).model_extra
+    assert set(settings["serverMessages"]) <= set(get_args(get_args(types.AssistantServerMessagesItem)[0]))
+    assert all(f'"{name}":' in vapi_source("assistants/raw_client.py") for name in settings)
+    for resource, path in (
+        ("assistants", "assistant/{"),
+        ("phone_numbers", 'phone-number"'),
+        ("tools", "tool/{"),
+    ):
+        assert f'"{path}' in vapi_source(f"{resource}/raw_client.py")
 
-    ours = [
-        (request.method, request.path, request.body)
-        for connector, settings in ((VapiConnector(), for_vapi), (RetellConnector(), for_retell))
-        for exchange in (connector.find("a1"), connector.write("a1", settings))
-        for request in converse(exchange, answer)[0]
-    ]
-    assert ours == [(each.method, each.path, each.json if each.body else None) for each in vendor.requests]
+
+def test_retells_requests_are_the_sdks():
+    settings = retell_plan("none").settings
+    [get], _ = converse(RetellConnector().find("a1"), lambda request: {"agent_id": "a1"})
+    [patch], _ = converse(RetellConnector().write("a1", settings), lambda request: {})
+
+    assert (get.method, get.path, None) == sdk_request(lambda client: client.agent.retrieve("a1"))
+    assert (patch.method, patch.path, patch.body) == sdk_request(
+        lambda client: client.agent.update("a1", **settings)
+    )
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,11 @@ def test_vapi_is_previewed_connected_and_put_back(server, vendor, operator):
     assert "already connected" in connect(server, agent, "--apply").stdout
     assert assistant.patches == 1
 
+    agent.fields = server.api.post(f"/v1/agents/{agent.id}/tokens/webhook/rotate").json()
+    assert connect(server, agent, "--apply").returncode == 0
+    assert assistant.fields["server"]["url"] == agent.fields["webhook_url"]
+    assert now(server, agent)["relay_url"] == theirs["url"]
+
     assert connect(server, agent, "--undo").returncode == 0
     assert assistant.fields == assistant.original
     assert "Nothing to undo" in connect(server, agent, "--undo").stdout
