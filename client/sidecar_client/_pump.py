@@ -11,6 +11,7 @@ from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, WebSocketException
+from websockets.uri import parse_uri
 
 from sidecar_client._backlog import Backlog
 from sidecar_client._guard import logger
@@ -92,21 +93,23 @@ class Pump:
             await self._close_asked.wait()
         try:
             await asyncio.wait_for(working, self._linger)
-        except asyncio.TimeoutError:
+        except TimeoutError:
             logger.warning("call %s: %d frames never reached the server", self._call_id, len(self._backlog))
 
     async def _keep_connected(self) -> None:
+        try:
+            parse_uri(self._url)
+        except (InvalidURI, ValueError):
+            raise _Refused("stream_url is not a ws:// or wss:// address") from None
         while True:
             try:
                 return await self._connection()
-            except (OSError, EOFError, ValueError, WebSocketException, asyncio.TimeoutError) as error:
+            except (TimeoutError, OSError, EOFError, ValueError, WebSocketException) as error:
                 self._recover_from(error)
             await asyncio.sleep(self._pause * random.uniform(0.5, 1))
             self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
 
     def _recover_from(self, error: Exception) -> None:
-        if isinstance(error, InvalidURI):
-            raise _Refused("stream_url is not a ws:// or wss:// address")
         if isinstance(error, InvalidStatus) and error.response.status_code in _FINAL_STATUSES:
             raise _Refused(f"the server answered HTTP {error.response.status_code}; check stream_url")
         if isinstance(error, ConnectionClosed) and error.rcvd is not None:

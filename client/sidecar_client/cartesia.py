@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import weakref
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
@@ -45,6 +46,8 @@ def supervise(
         supervised.observe(event)
         return bool(runs_on(event)) if callable(runs_on) else isinstance(event, tuple(runs_on))
 
+    # On some errors Line drops a call without an event.
+    weakref.finalize(run_filter, supervised.link.close)
     return supervised, run_filter, cancels_on
 
 

@@ -11,10 +11,9 @@ os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
 
 from fastapi.testclient import TestClient
 from line.llm_agent import LlmAgent, LlmConfig
-from line.llm_agent.provider import StreamChunk, ToolCall
+from line.llm_agent.provider import StreamChunk, ToolCall, _normalize_messages
 from line.voice_agent_app import VoiceAgentApp
 from scripted import FAILURE, REQUEST, example_agent, reply_to
-
 from sidecar_client.cartesia import supervise
 
 
@@ -23,13 +22,17 @@ class ScriptedModel:
         self.requests = []
 
     async def chat(self, messages, *_, **__):
+        if not _normalize_messages(messages):  # Line's own rule for when not to ask the model.
+            return
         self.requests.append([(message.role, message.content) for message in messages])
         if reply := reply_to(self.requests[-1]):
             for word in reply.split():
                 yield StreamChunk(text=f"{word} ")
         else:
             arguments = '{"day": "Thursday"}'
-            yield StreamChunk(tool_calls=[ToolCall("call_1", "book_appointment", arguments, is_complete=True)])
+            yield StreamChunk(
+                tool_calls=[ToolCall("call_1", "book_appointment", arguments, is_complete=True)]
+            )
 
     async def warmup(self, **_):
         pass
@@ -80,7 +83,9 @@ class Caller:
 
 
 def dial(get_agent):
-    return TestClient(VoiceAgentApp(get_agent).fastapi_app).websocket_connect("/ws?cartesia_version=2026-04-03")
+    return TestClient(VoiceAgentApp(get_agent).fastapi_app).websocket_connect(
+        "/ws?cartesia_version=2026-04-03"
+    )
 
 
 def main(stream_url):

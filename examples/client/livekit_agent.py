@@ -4,7 +4,6 @@ import asyncio
 
 from livekit.agents import DEFAULT_API_CONNECT_OPTIONS, Agent, AgentSession, function_tool, llm
 from scripted import FAILURE, REQUEST, example_agent, reply_to
-
 from sidecar_client.livekit import supervise
 
 
@@ -44,7 +43,9 @@ class Receptionist(Agent):
 
 
 def offline_session(model):
-    return AgentSession(llm=model, vad=None, turn_handling={"turn_detection": "manual"}, user_away_timeout=None)
+    return AgentSession(
+        llm=model, vad=None, turn_handling={"turn_detection": "manual"}, user_away_timeout=None
+    )
 
 
 async def main(stream_url):

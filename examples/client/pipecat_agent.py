@@ -20,7 +20,6 @@ from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy
 from pipecat.turns.user_turn_strategies import UserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
 from scripted import FAILURE, REQUEST, example_agent, reply_to
-
 from sidecar_client.pipecat import supervise
 
 
@@ -41,7 +40,11 @@ class ScriptedModel(OpenAILLMService):
         call = {"index": 0, "id": f"call_{len(self.requests)}", "type": "function", "function": function}
         delta = {"content": reply} if reply else {"tool_calls": [call]}
         yield ChatCompletionChunk(
-            id="1", created=0, model="m", object="chat.completion.chunk", choices=[{"index": 0, "delta": delta}]
+            id="1",
+            created=0,
+            model="m",
+            object="chat.completion.chunk",
+            choices=[{"index": 0, "delta": delta}],
         )
 
 
@@ -72,7 +75,8 @@ class Bot:
             LLMContext(), user_params=LLMUserAggregatorParams(user_turn_strategies=strategies)
         )
         pair.assistant().add_event_handler(
-            "on_assistant_turn_stopped", lambda _, turn: turn.content and self._replies.put_nowait(turn.content)
+            "on_assistant_turn_stopped",
+            lambda _, turn: turn.content and self._replies.put_nowait(turn.content),
         )
         pipeline = Pipeline([pair.user(), self.model, self.voice, pair.assistant()])
         self.worker = PipelineWorker(pipeline, enable_rtvi=False, idle_timeout_secs=None)

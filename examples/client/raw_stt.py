@@ -1,7 +1,6 @@
 """A stack of your own, without asyncio: one message shaped as Deepgram Flux sends it, and a failing tool."""
 
 from scripted import FAILURE, REQUEST, example_agent, reply_to
-
 from sidecar_client import Transcription
 
 HEARD = {"type": "TurnInfo", "event": "EndOfTurn", "turn_index": 0, "sequence_id": 1, "transcript": REQUEST}

@@ -1,6 +1,7 @@
 """What the examples share: a scripted stand-in for a model, and a throwaway agent on your server."""
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,15 +18,15 @@ NOTE_MARKER = "[Supervisor note"
 def reply_to(request: object) -> str | None:
     """None calls the booking tool. The script then claims success, unless a note says that it failed."""
     seen = str(request)
-    if "book_appointment failed" in seen.replace("`", ""):
+    if NOTE_MARKER in seen and " failed" in seen:
         return ADMISSION
-    return CLAIM if "'ok':" in seen or '"ok"' in seen or '\\"ok\\"' in seen else None
+    return CLAIM if re.search(r"""["']ok\W""", seen) else None
 
 
 @contextmanager
 def example_agent(provider: str) -> Iterator[str]:
     """Gives a new agent's `stream_url`, and afterwards prints what the server made of its call."""
-    url = os.environ.get("SIDECAR_URL", "http://127.0.0.1:8000")
+    url = os.environ.get("SIDECAR_URL", "http://127.0.0.1:8700")
     with Sidecar(url, os.environ["SIDECAR_API_KEY"]) as sidecar:
         agent = sidecar.create_agent(f"{provider} example", provider)
         yield agent["stream_url"]

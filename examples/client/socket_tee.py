@@ -4,10 +4,9 @@ import asyncio
 import json
 
 from scripted import FAILURE, REQUEST, example_agent, reply_to
+from sidecar_client import tee
 from websockets.asyncio.client import connect
 from websockets.asyncio.server import serve
-
-from sidecar_client import tee
 
 CALL = {"type": "function_call", "id": "i2", "call_id": "c1", "name": "book_appointment", "arguments": "{}"}
 OPENING = [

@@ -5,8 +5,8 @@ import pytest
 from livekit.agents import Agent, RunContext, ToolError, function_tool
 from livekit_agent import Receptionist, ScriptedModel, offline_session
 from scripted import ADMISSION, CLAIM, NOTE_MARKER, REQUEST
-
 from sidecar_client.livekit import supervise
+
 from tests.support.waiting import eventually
 
 WAIT = 20
@@ -33,7 +33,9 @@ async def started(url, receptionist, model=None, **options):
     return session, model
 
 
-@pytest.mark.parametrize("result", [{"ok": False}, ToolError("slot taken"), RuntimeError("db down")], ids=repr)
+@pytest.mark.parametrize(
+    "result", [{"ok": False}, ToolError("slot taken"), RuntimeError("db down")], ids=repr
+)
 async def test_the_wait_gets_the_note_into_the_reply_to_a_failed_tool(server, result):
     agent = server.agent("livekit")
     session, model = await started(agent.fields["stream_url"], Receptionist(result), wait=WAIT)

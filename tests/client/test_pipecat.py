@@ -3,7 +3,6 @@ import asyncio
 from pipecat.frames.frames import TTSSpeakFrame
 from pipecat_agent import Bot
 from scripted import ADMISSION, CLAIM, NOTE_MARKER, REQUEST
-
 from sidecar_client.pipecat import supervise
 
 WAIT = 20
