@@ -82,5 +82,7 @@ class ElevenLabs(Adapter[MonitorOptions]):
         """A conversation from the API, or the post-call webhook that carries one."""
         if (conversation := post_call.conversation_in(record)) is None:
             return None
+        if text(conversation, "status") in ("initiated", "in-progress"):
+            raise Malformed("this ElevenLabs conversation had not ended when it was saved")
         events = post_call.final_record(conversation, CallState())
         return PastCall(identifier(conversation, "conversation_id"), events)

@@ -88,6 +88,9 @@ class Retell(Adapter[MonitorOptions]):
         is_typed = text(call, "call_type") in ("phone_call", "web_call") and "call_status" in call
         if not (is_typed or any(name in call for name in _ONLY_IN_A_CALL) or (kind and "call_id" in call)):
             return None
+        is_over = kind or call.get("end_timestamp") or call.get("disconnection_reason")
+        if not is_over and text(call, "call_status") in ("registered", "ongoing"):
+            raise Malformed("this Retell call had not ended when it was saved")
         events = webhooks.final_record({"call": call}, CallState())
         sight = next((event.sight for event in events if isinstance(event, SightLearned)), SIGHT)
         return PastCall(identifier(call, "call_id"), events, sight)

@@ -8,7 +8,7 @@ import pytest
 from elevenlabs import ElevenLabs
 from elevenlabs.errors import BadRequestError
 
-from adapters.base import Message, SignedRequest, Unauthentic
+from adapters.base import Malformed, Message, SignedRequest, Unauthentic
 from adapters.monitoring import MonitorOptions
 from adapters.registry import ADAPTERS
 from reducer.decisions import Decision, note
@@ -224,6 +224,11 @@ def test_past_calls(record):
     assert (past.provider_call_id, state.ended_at - state.started_at) == (CALL_ID, 17)
     assert [(turn.role, turn.text) for turn in transcript(timeline(state))] == TURNS
     assert ADAPTER.read_past_call({"conversation_id": "1", "transcript": [{"role": "user"}]}) is None
+
+
+def test_a_conversation_saved_before_its_end_is_not_graded():
+    with pytest.raises(Malformed, match="had not ended"):
+        ADAPTER.read_past_call(POST_CALL["data"] | {"status": "in-progress"})
 
 
 def is_accepted(header, body="{}"):

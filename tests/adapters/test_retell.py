@@ -178,6 +178,12 @@ def test_other_records_are_left_to_other_readers(record):
     assert RETELL.read_past_call(record) is None
 
 
+def test_a_call_saved_before_its_end_is_not_graded():
+    with pytest.raises(Malformed, match="had not ended"):
+        RETELL.read_past_call(SAMPLE[1]["call"])
+    assert RETELL.read_past_call({"event": "call_ended", "call": SAMPLE[1]["call"]})
+
+
 def test_an_outbound_call_that_fails():
     record = RetellWire().call(direction="outbound", call_status="error", disconnection_reason="error_asr")
     events = RETELL.read_past_call(record).events
