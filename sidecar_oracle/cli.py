@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sidecar_oracle.commands import audit, calls, connect, keys, servers
+from sidecar_oracle.commands import audit, calls, connect, evaluate, keys, servers
 from sidecar_oracle.private.errors import StartupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -15,6 +15,7 @@ app.command()(connect.connect)
 app.command("import")(calls.import_calls)
 app.command()(calls.replay)
 app.add_typer(keys.app, name="keys")
+app.add_typer(evaluate.app, name="eval")
 for part in (servers.api, servers.worker, servers.migrate, servers.doctor):
     app.command(rich_help_panel="Parts of a deployment")(part)
 

@@ -1,0 +1,1 @@
+"""Distilling the ledger on workers, and the watchdog."""

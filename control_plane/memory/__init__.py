@@ -1,0 +1,1 @@
+"""Fading memory on an API node, and what each prompt kept."""

@@ -1,0 +1,1 @@
+"""Running the oracle on workers, and the record of every whisper."""

@@ -1,0 +1,1 @@
+"""The LLM proxy: we stand between a platform and its talking model."""

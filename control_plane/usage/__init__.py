@@ -1,0 +1,1 @@
+"""What supervision uses and costs, and the caps on it."""
