@@ -17,6 +17,7 @@ from control_plane.storage.vault import Vault, open_vault
 from control_plane.supervision.supervisor import Supervisor
 from control_plane.supervision.timers import POLL_SECONDS, Timers
 from control_plane.work.broker import Broker
+from inference.models import Models
 
 _DRAIN_SECONDS = 4.0
 _EVICT_SECONDS = 2.0
@@ -28,6 +29,7 @@ class Node:
     database: Database
     vault: Vault
     outbound: Outbound
+    models: Models
     broker: Broker
     background: Background
     keys: Keys
@@ -59,6 +61,8 @@ async def open_node(
     async with AsyncExitStack() as stack:
         outbound = Outbound(settings.allowed_hosts)
         stack.push_async_callback(outbound.close)
+        models = settings.models()
+        stack.push_async_callback(models.close)
         database = Database(settings.database_url.get_secret_value())
         stack.push_async_callback(database.close)
         await database.open()
@@ -68,7 +72,7 @@ async def open_node(
         stack.push_async_callback(background.drain, _DRAIN_SECONDS)
 
         vault = await open_vault(database, secrets, retired)
-        agents = AgentStore(database, vault)
+        agents = AgentStore(database, vault, models.roles)
         directory = Directory(agents, settings.config_max_age_seconds)
         await directory.refresh()
         log = CallLog(database, background, on_work=broker.wake)
@@ -80,6 +84,7 @@ async def open_node(
             database=database,
             vault=vault,
             outbound=outbound,
+            models=models,
             broker=broker,
             background=background,
             keys=Keys(database),

@@ -3,7 +3,9 @@
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import SettingsConfigDict
+
+from control_plane.model_settings import ModelSettings
 
 SHORTEST_KEY = 32
 
@@ -39,7 +41,7 @@ Key = Annotated[SecretStr, AfterValidator(_long_enough)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
-class Settings(BaseSettings):
+class Settings(ModelSettings):
     model_config = SettingsConfigDict(env_prefix="SIDECAR_", env_ignore_empty=True)
 
     database_url: Annotated[SecretStr, AfterValidator(_postgres_address)] | None = None
@@ -49,6 +51,7 @@ class Settings(BaseSettings):
     previous_secret_key: Key | None = None
     public_url: WebAddress | None = None
     allowed_hosts: str = ""
+    embedding_model: str | None = None
     abandon_after_seconds: float = Field(default=900, gt=0)
     config_max_age_seconds: float = Field(default=3600, gt=0)
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"

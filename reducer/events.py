@@ -7,6 +7,10 @@ from msgspec import Struct
 from reducer.config import CallConfig, Sight
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.findings import Report
+from reducer.ledger import Distillation
+from reducer.oracle import OracleRun
+from reducer.prompts import PromptRecord
+from reducer.usage import Usage
 
 Role = Literal["caller", "agent"]
 
@@ -129,6 +133,7 @@ class ControlOffered(Event, frozen=True, kw_only=True, tag="control.offered"):
 
 class Configured(Event, frozen=True, kw_only=True, tag="configured"):
     config: CallConfig
+    provider_call_id: str | None = None
 
 
 class SightLearned(Event, frozen=True, kw_only=True, tag="sight.learned"):
@@ -155,6 +160,22 @@ class WhisperUpdated(Event, frozen=True, kw_only=True, tag="whisper.updated"):
     status: DeliveryStatus
     detail: str | None = None
     silent: bool = True
+
+
+class ModelUsed(Event, frozen=True, kw_only=True, tag="model.used"):
+    usage: Usage
+
+
+class OracleRan(Event, frozen=True, kw_only=True, tag="oracle.ran"):
+    run: OracleRun
+
+
+class LedgerDistilled(Event, frozen=True, kw_only=True, tag="ledger.distilled"):
+    distillation: Distillation
+
+
+class PromptSent(Event, frozen=True, kw_only=True, tag="prompt.sent"):
+    record: PromptRecord
 
 
 class CallGraded(Event, frozen=True, kw_only=True, tag="call.graded"):
@@ -185,5 +206,9 @@ AnyEvent = (
     | Tick
     | WhisperIssued
     | WhisperUpdated
+    | ModelUsed
+    | OracleRan
+    | LedgerDistilled
+    | PromptSent
     | CallGraded
 )

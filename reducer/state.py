@@ -9,8 +9,11 @@ from reducer.config import CallConfig, Sight
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.events import Role
 from reducer.findings import Report
+from reducer.ledger import Ledger
+from reducer.oracle import OracleState
 from reducer.records import ToolRun, Turn
 from reducer.truth.evidence import Outcome
+from reducer.usage import Spending
 
 
 class ActionTruth(Struct, frozen=True, kw_only=True):
@@ -54,6 +57,7 @@ class CallState(Struct, frozen=True, kw_only=True):
     now: float = 0.0
     config: CallConfig = CallConfig()
 
+    provider_call_id: str | None = None
     started: bool = False
     started_at: float | None = None
     caller_number: str | None = None
@@ -79,6 +83,10 @@ class CallState(Struct, frozen=True, kw_only=True):
     whispers: Map[str, Whisper] = Map()
     subjects: Map[str, str] = Map()
     waiting: tuple[str, ...] = ()
+
+    oracle: OracleState = OracleState()
+    ledger: Ledger = Ledger()
+    spending: Spending = Spending()
 
     history_rank: tuple[float, ...] = ()
     history_count: int = 0

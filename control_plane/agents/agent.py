@@ -11,6 +11,7 @@ from adapters.registry import ADAPTERS
 from adapters.vendor_api import Options
 from control_plane.agents.definition import Definition
 from control_plane.log.ref import CallRef
+from inference.models import Role
 from reducer.config import CallConfig
 
 TokenUse = Literal["webhook", "stream", "llm", "pull"]
@@ -27,6 +28,8 @@ class Agent:
     definition: Definition
     tokens: dict[TokenUse, str] = field(repr=False)
     deleted: bool = False
+    # The roles that this deployment has a model for.
+    model_roles: frozenset[Role] = frozenset()
 
     @cached_property
     def adapter(self) -> Adapter[Any]:

@@ -1,26 +1,21 @@
 """What an operator says about an agent."""
 
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import msgspec
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from adapters.registry import ADAPTERS
 from adapters.vendor_api import Options
+from control_plane.agents.fields import Name, Seconds, Secret, Sentence, Strict, Url
+from control_plane.memory.settings import MemorySettings
+from control_plane.oracle.settings import OracleSettings
+from control_plane.proxy.settings import ProxySettings, Upstream
+from control_plane.usage.settings import Caps
 from reducer.config import CallConfig, Mode, ReflexName, ToolDeclaration
 from reducer.truth.tools import check_declarations
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
-Secret = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
-Url = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^https?://", max_length=2000)]
-Seconds = Annotated[float, Field(ge=0.5, le=600)]
-
 _DEFAULTS = CallConfig()
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
 
 class Criterion(Strict):
@@ -47,15 +42,6 @@ class Reflexes(Strict):
     nudge_on_dead_air: bool = False
 
 
-class Memory(Strict):
-    max_tokens: int | None = Field(default=None, ge=1, le=10_000_000)
-
-
-class Upstream(Strict):
-    base_url: Url
-    api_key: Secret | None = Field(default=None, exclude=True, repr=False)
-
-
 class Definition(Strict):
     """Secrets are left out of every dump, and so out of every reply and of the plain column."""
 
@@ -66,6 +52,7 @@ class Definition(Strict):
     provider_api_key: Secret | None = Field(default=None, exclude=True, repr=False)
     provider_options: dict[str, Any] = {}
     relay_url: Url | None = None
+    relay_skips: list[Name] = Field(default=[], max_length=100)
     preamble: Sentence | None = None
     objective: Sentence | None = None
     criteria: list[Sentence | Criterion] = Field(default=[], max_length=50)
@@ -74,7 +61,10 @@ class Definition(Strict):
     tools_report_results: bool = False
     reflexes: Reflexes = Reflexes()
     upstream: Upstream | None = None
-    memory: Memory = Memory()
+    proxy: ProxySettings = ProxySettings()
+    memory: MemorySettings = MemorySettings()
+    oracle: OracleSettings = OracleSettings()
+    caps: Caps = Caps()
 
     @field_validator("provider")
     @classmethod
@@ -118,14 +108,17 @@ class Definition(Strict):
         """Every address that we would call, by the field that gives it."""
         urls = {
             "relay_url": self.relay_url,
-            "upstream.base_url": self.upstream and self.upstream.base_url,
+            **{
+                f"upstream.{name}": url
+                for name, url in (self.upstream.urls() if self.upstream else {}).items()
+            },
             "provider_options.api_url": self.provider_options.get("api_url"),
         }
         return {name: url for name, url in urls.items() if url}
 
     def secret_fields(self) -> dict[str, Any]:
         """The part that a dump leaves out, as a patch that puts it back."""
-        upstream = {"upstream": {"api_key": self.upstream.api_key}} if self.upstream else {}
+        upstream = {"upstream": self.upstream.secret_fields()} if self.upstream else {}
         return {"webhook_secret": self.webhook_secret, "provider_api_key": self.provider_api_key, **upstream}
 
 

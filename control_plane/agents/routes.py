@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from adapters.payload import MAX_ID_LENGTH
 from control_plane.agents.agent import Agent, TokenUse
-from control_plane.agents.definition import Definition, Strict, patched
+from control_plane.agents.definition import Definition, patched
+from control_plane.agents.fields import Strict
 from control_plane.agents.store import new_token
 from control_plane.node import Node
 from control_plane.outbound import Refused

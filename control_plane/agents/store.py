@@ -15,6 +15,7 @@ from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
 from control_plane.storage.tables import agents, unrecognised_events
 from control_plane.storage.vault import Vault
+from inference.models import Role
 
 _MOST_UNRECOGNISED_NAMES = 50
 
@@ -24,7 +25,8 @@ def new_token() -> str:
 
 
 class AgentStore:
-    def __init__(self, database: Database, vault: Vault) -> None:
+    def __init__(self, database: Database, vault: Vault, model_roles: frozenset[Role]) -> None:
+        self._model_roles = model_roles
         self._database = database
         self._vault = vault
 
@@ -125,6 +127,7 @@ class AgentStore:
             definition=Definition.model_validate(patched(definition, hidden["definition"])),
             tokens=hidden["tokens"],
             deleted=deleted_at is not None,
+            model_roles=self._model_roles,
         )
 
 

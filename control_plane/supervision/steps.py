@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from adapters.base import Message
 from control_plane.agents.agent import Agent
 from control_plane.delivery.native import native_form
+from control_plane.ledger import trigger as ledger
 from control_plane.limits import MAX_EVENTS_PER_CALL, MAX_EVENTS_PER_MESSAGE, MAX_TURN_CHARACTERS, TooLarge
 from control_plane.log.change import Change
 from control_plane.log.raw import Packer
 from control_plane.log.ref import CallRef
+from control_plane.oracle import trigger as oracle
 from control_plane.storage.vault import Vault
 from grading.score import grade
 from inference.language import tag_language
@@ -83,7 +85,7 @@ def _check_limits(change: Change, events: Sequence[Event]) -> None:
 def configure(change: Change, agent: Agent) -> None:
     state = change.state
     if not state.seq or (state.config != agent.call_config and not state.ended):
-        change.add(Configured(config=agent.call_config))
+        change.add(Configured(config=agent.call_config, provider_call_id=change.call.provider_call_id))
 
 
 def take_in(change: Change, events: Iterable[Event], vault: Vault) -> list[Event]:
@@ -128,6 +130,8 @@ def respond(change: Change, agent: Agent, news: Sequence[Event]) -> None:
     decisions = react(change.state, news)
     if agent.definition.preamble and change.state.started and not change.before.started:
         decisions.insert(0, _preamble(agent.definition.preamble))
+    for listener in (oracle.on_news, ledger.on_news):
+        decisions += listener(change, agent, news)
     for decision in decisions:
         issue(change, agent, decision)
 

@@ -8,10 +8,17 @@ from control_plane.agents import routes as agents
 from control_plane.calls import routes as calls
 from control_plane.imports import routes as imports
 from control_plane.ingest import pull, stream, webhook
+from control_plane.ledger import routes as ledger
+from control_plane.memory import routes as memory
 from control_plane.node import Node
+from control_plane.oracle import routes as oracle
 from control_plane.providers import routes as providers
+from control_plane.proxy import routes as proxy
+from control_plane.usage import routes as usage
 from control_plane.web import problems
 from control_plane.web.dependencies import NodeDep
+
+_FEATURES = (proxy, agents, calls, imports, providers, oracle, usage, memory, ledger)
 
 health = APIRouter(tags=["health"])
 
@@ -37,14 +44,6 @@ def create_app(node: Node) -> FastAPI:
     problems.install(app)
     # First, and with no dependency injection: this is the path of every event.
     app.add_route(webhook.PATH, webhook.receive_webhook, methods=["POST"])
-    for router in (
-        stream.router,
-        pull.router,
-        health,
-        agents.router,
-        calls.router,
-        imports.router,
-        providers.router,
-    ):
+    for router in (health, stream.router, pull.router, *(feature.router for feature in _FEATURES)):
         app.include_router(router)
     return app

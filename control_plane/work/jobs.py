@@ -5,8 +5,12 @@ from contextlib import suppress
 from typing import NamedTuple
 from uuid import UUID
 
+from control_plane.ledger import job as ledger
+from control_plane.ledger.trigger import KIND as DISTIL
 from control_plane.log.call_log import Erased
 from control_plane.node import Node
+from control_plane.oracle import job as oracle
+from control_plane.oracle.trigger import KIND as ORACLE
 from control_plane.supervision import steps
 from control_plane.work.leases import Lease, Leases
 
@@ -20,7 +24,11 @@ async def _grade(node: Node, lease: Lease) -> None:
     await node.log.append(lease.call, steps.report, at_least=lease.wanted_seq)
 
 
-JOBS = {steps.GRADE: Job(_grade, lease_seconds=10)}
+JOBS = {
+    steps.GRADE: Job(_grade, lease_seconds=10),
+    ORACLE: Job(oracle.run, oracle.LEASE_SECONDS),
+    DISTIL: Job(ledger.run, ledger.LEASE_SECONDS),
+}
 
 
 async def run_job(node: Node, kind: str, call_id: UUID) -> None:

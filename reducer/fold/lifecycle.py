@@ -1,9 +1,20 @@
-"""A call's start and end, and what adapters keep between messages."""
+"""A call's settings, start, end and spending, and what adapters keep between messages."""
 
 from msgspec.structs import replace
 
-from reducer.events import CallEnded, CallStarted, CursorMoved, HistorySeen
+from reducer.events import CallEnded, CallStarted, Configured, CursorMoved, HistorySeen, ModelUsed
 from reducer.state import CallState
+from reducer.usage import TALKER
+
+
+def configured(state: CallState, event: Configured) -> CallState:
+    return replace(
+        state, config=event.config, provider_call_id=event.provider_call_id or state.provider_call_id
+    )
+
+
+def model_used(state: CallState, event: ModelUsed) -> CallState:
+    return state if event.usage.role == TALKER else replace(state, spending=state.spending.plus(event.usage))
 
 
 def started(state: CallState, event: CallStarted) -> CallState:

@@ -34,9 +34,10 @@ def updated(state: CallState, event: WhisperUpdated) -> CallState:
         return state
     if event.status == "sent" and whisper.sent_at is None:
         whisper = replace(whisper, sent_at=event.at or state.now)
-    # A refusal can come back after a frame was handed over.
+    # The platform's refusal of a frame can be logged on either side of our handing it over.
     refused = (whisper.status, event.status) == ("sent", "failed")
-    if refused or _PROGRESS[event.status] >= _PROGRESS[whisper.status]:
+    was_refused = (whisper.status, event.status) == ("failed", "sent") and event.detail is None
+    if refused or (_PROGRESS[event.status] >= _PROGRESS[whisper.status] and not was_refused):
         whisper = replace(whisper, status=event.status, detail=event.detail)
     if not event.silent:
         whisper = replace(whisper, silent=False)

@@ -27,6 +27,9 @@ def cluster(tmp_path_factory):
         settings = {"database_url": postgres.url, "redis_url": redis.url}
         a, b = (stack.enter_context(Server(tmp_path_factory.mktemp("node"), "api", **settings)) for _ in "ab")
         stack.enter_context(Process("worker", folder=folder, abandon_after_seconds=6, **settings))
+        warming = a.agent()
+        warming.send(delivery(ended()))
+        warming.graded()
         yield SimpleNamespace(postgres=postgres, redis=redis, a=a, b=b, settings=settings)
 
 

@@ -1,0 +1,1 @@
+"""What the load benchmarks share: servers as processes, and scripted Vapi traffic on loopback."""

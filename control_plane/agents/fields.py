@@ -1,0 +1,15 @@
+"""The kinds of value in an agent's definition."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+Secret = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Url = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^https?://", max_length=2000)]
+Seconds = Annotated[float, Field(ge=0.5, le=600)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
