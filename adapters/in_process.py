@@ -10,8 +10,10 @@ from adapters.payload import field, identifier, number, plausible_time, required
 from adapters.vendor_api import Options
 from reducer.config import Sight
 from reducer.decisions import Decision
-from reducer.events import CallStarted, Event, SightLearned, Speech, WhisperUpdated
+from reducer.events import CallStarted, CursorMoved, Event, SightLearned, Speech, WhisperUpdated
 from reducer.state import CallState
+
+_TAKES_NO_NOTES = "takes_no_notes"
 
 
 class InProcess(Adapter[Options]):
@@ -39,6 +41,8 @@ class InProcess(Adapter[Options]):
     def compile(
         self, whisper_id: str, decision: Decision, state: CallState, options: Options
     ) -> Action | None:
+        if _TAKES_NO_NOTES in state.cursor:
+            return None
         return Frame({"type": decision.kind, "id": whisper_id, "text": decision.text})
 
 
@@ -58,12 +62,14 @@ def required_id(value: Any, *path: str) -> str:
 
 
 def _start(body: Any) -> list[Event]:
-    started = CallStarted(
-        at=epoch(body, "at"), caller_number=_phone(body, "from"), agent_number=_phone(body, "to")
-    )
+    events: list[Event] = [
+        CallStarted(at=epoch(body, "at"), caller_number=_phone(body, "from"), agent_number=_phone(body, "to"))
+    ]
     if field(body, "shows_tools") is False:
-        return [SightLearned(sight=Sight(tool_results=False)), started]
-    return [started]
+        events.append(SightLearned(sight=Sight(tool_results=False)))
+    if field(body, "takes_notes") is False:
+        events.append(CursorMoved(name=_TAKES_NO_NOTES, value=True))
+    return events
 
 
 def _phone(body: Any, name: str) -> str | None:

@@ -2,9 +2,10 @@
 
     uv run python benchmarks/client_overhead.py
 
-Frames are paced, so that each one has to wake the link's thread. The far end is a stand-in, in a process of
-its own, that acknowledges every frame. `host` is the time that the caller waits. `CPU` is that of the whole
-process, the link's thread included, less an idle run's. The exit status is 1 if the target is missed.
+Frames come a millisecond apart, or in the last row so far apart that each has to wake the link's thread.
+The far end is a stand-in, in a process of its own, that acknowledges every frame. `host` is the time that the
+caller waits. `CPU` is that of the whole process, the link's thread included, less an idle run's. The exit
+status is 1 if the target is missed.
 """
 
 import base64
@@ -25,8 +26,10 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import ServerConnection, serve
 
 MOST_MICROSECONDS = 100
-FRAMES_A_RUN = 1000
+RUN_SECONDS = 1
+FEWEST_FRAMES = 30
 PAUSE_SECONDS = 0.001
+LONG_PAUSE_SECONDS = 0.15
 
 
 class Cost(NamedTuple):
@@ -58,16 +61,16 @@ def frames() -> dict[str, list[Any]]:
     }
 
 
-def measure(handle: Callable[[Any], object], batch: list[Any]) -> Cost:
+def measure(handle: Callable[[Any], object], batch: list[Any], pause: float = PAUSE_SECONDS) -> Cost:
     waits = []
     cpu_before = time.process_time()
-    for index in range(FRAMES_A_RUN):
+    for index in range(max(FEWEST_FRAMES, round(RUN_SECONDS / pause))):
         frame = batch[index % len(batch)]
         began = time.perf_counter()
         handle(frame)
         waits.append(1e6 * (time.perf_counter() - began))
-        time.sleep(PAUSE_SECONDS)
-    cpu = 1e6 * (time.process_time() - cpu_before) / FRAMES_A_RUN
+        time.sleep(pause)
+    cpu = 1e6 * (time.process_time() - cpu_before) / len(waits)
     return Cost(statistics.median(waits), statistics.mean(waits), statistics.quantiles(waits, n=100)[-1], cpu)
 
 
@@ -89,11 +92,11 @@ def far_end(listener: socket.socket) -> None:
     serve(acknowledge, sock=listener).serve_forever()
 
 
-def report(name: str, url: str, batch: list[Any], idle: Cost) -> float:
-    baseline = measure(decode, batch)
+def report(name: str, url: str, batch: list[Any], pause: float = PAUSE_SECONDS) -> float:
+    idle, baseline = measure(lambda frame: None, batch, pause), measure(decode, batch, pause)
     with Link(url, "benchmark", linger=0.5) as link:
         time.sleep(0.2)
-        cost = measure(link.received, batch)
+        cost = measure(link.received, batch, pause)
     link.wait_closed(2)
     figures = (baseline.median, cost.median, cost.mean, cost.p99, cost.cpu - idle.cpu)
     print(f"{name:34}" + "".join(f"{figure:12.1f}" for figure in figures))
@@ -109,11 +112,12 @@ def main() -> int:
         server.start()
         headings = ("baseline", "host median", "host mean", "host p99", "CPU")
         print(f"{'µs a frame':34}" + "".join(f"{heading:>12}" for heading in headings))
-        idle, batches = measure(lambda frame: None, [None]), frames()
+        batches = frames()
         runs = [(name, up, batch) for name, batch in batches.items()]
         for state, url in (("stalled", f"{up}/stalled"), ("down", down)):
             runs.append((f"transcript delta, server {state}", url, batches["transcript delta"]))
-        worst = max(report(*run, idle) for run in runs)
+        worst = max(report(*run) for run in runs)
+        report("a lone frame (not counted below)", up, batches["transcript delta"], LONG_PAUSE_SECONDS)
         server.terminate()
     print(f"Worst mean wait: {worst:.0f} µs. Target: at most {MOST_MICROSECONDS}.")
     return int(worst > MOST_MICROSECONDS)

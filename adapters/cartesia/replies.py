@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from adapters.stt.pieces import continued
+from adapters.model_socket import continued
 from reducer.events import CursorMoved, Event, Interrupted, Speech, SpeechWithdrawn
 from reducer.records import Turn
 from reducer.state import CallState
@@ -18,7 +18,7 @@ _MOST_QUEUED = 8
 
 
 class _Playback(Struct, frozen=True, omit_defaults=True):
-    """`queued` turns are written and not yet known to be spoken. The caller cut in on the first `talked_over`."""
+    """`queued` turns are not yet known to be spoken. The caller cut in on the first `talked_over`."""
 
     writing: str | None = None
     queued: tuple[str, ...] = ()

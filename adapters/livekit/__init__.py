@@ -1,6 +1,6 @@
 """LiveKit Agents: an AgentSession's events as the SDK dumps them, and its history."""
 
-from typing import Any
+from typing import Any, Literal
 
 from adapters.base import Message, PastCall
 from adapters.capabilities import Capabilities, Cell, Features
@@ -19,6 +19,12 @@ from reducer.events import (
 )
 from reducer.state import CallState
 
+_STATUSES: dict[str | None, Literal["ok", "error", "cancelled", "pending"]] = {
+    "done": "ok",
+    "error": "error",
+    "cancelled": "cancelled",
+    "pending": "pending",
+}
 _OF_NO_USE = (
     "agent_false_interruption",
     "metrics_collected",
@@ -91,18 +97,18 @@ def _tool_update(update: Any, at: float | None) -> list[Event]:
         return history.item_events({**mapping(update, "function_call"), "type": "function_call"})
     if kind not in ("tool_call_updated", "tool_call_ended"):
         return []
-    status = field(update, "status") if kind == "tool_call_ended" else "pending"
+    status = text(update, "status") if kind == "tool_call_ended" else "pending"
     returned = ToolReturned(
         tool_call_id=required_id(update, "call_id"),
         result=text(update, "message"),
-        status="ok" if status == "done" else status if status in history.NOT_OK else "unknown",
+        status=_STATUSES.get(status, "unknown"),
         at=at,
     )
     return [returned]
 
 
 def _tool_batch(body: Any, state: CallState) -> list[Event]:
-    """This alone shows a call that never ran. But it hides an exception's text, and takes progress for done."""
+    """Only this shows a call that never ran. But it hides exceptions, and takes progress for a result."""
     listed = [
         {**item, "type": kind}
         for kind in ("function_call", "function_call_output")
@@ -119,4 +125,4 @@ def _tool_batch(body: Any, state: CallState) -> list[Event]:
 
 def _is_better_known(event: ToolReturned, state: CallState) -> bool:
     run = state.runs.get(event.tool_call_id)
-    return run is not None and run.status in history.NOT_OK
+    return run is not None and run.status in ("error", "cancelled", "pending")

@@ -10,8 +10,6 @@ from adapters.in_process import epoch, is_echo, required_id
 from adapters.payload import field, identifier, items, text, tool_arguments
 from reducer.events import CallEnded, CallStarted, Event, Role, Speech, ToolCalled, ToolReturned
 
-NOT_OK = ("error", "cancelled", "pending")
-
 _ROLES: dict[str | None, Role] = {"user": "caller", "assistant": "agent"}
 # A tool that reports progress gets a further call and output for each report, and for its result.
 _LATER_ENTRY = re.compile(r"_(?:final|update_\d+)\Z")

@@ -33,7 +33,8 @@ _OPENS_AS_AUDIO = re.compile(
     rf'(?:"type"\s*:\s*"(?:{"|".join(map(re.escape, _AUDIO_TYPES))})"'
     r'|"event"\s*:\s*"media"|"user_audio_chunk")'
 )
-_MAY_HOLD_MEDIA = re.compile(r'audio|"(?:inline|media|video)')
+_MAY_HOLD_AUDIO = re.compile(r'audio(?:"|\.delta|_buffer\.append|_base|_data|_chunk)')
+_MAY_HOLD_OTHER_MEDIA = re.compile(r'"(?:inline|media|video)')
 _OPENS_AS_JSON = re.compile(r"\s{0,64}[{\[]")
 _BYTES_OPEN_AS_JSON = re.compile(rb'\s{0,64}\{\s{0,64}"')
 
@@ -42,10 +43,11 @@ def encode(message: object) -> str | None:
     """None if there is nothing to supervise in it. Raises if it cannot be written as JSON."""
     if isinstance(message, bytes | bytearray | memoryview):
         message = _text_in(message)
+    was_text = isinstance(message, str)
     if isinstance(message, str):
         if _OPENS_AS_AUDIO.match(message) or not _OPENS_AS_JSON.match(message):
             return None
-        if not _MAY_HOLD_MEDIA.search(message):
+        if not _may_hold_media(message):
             # Quoted, so that text which is not JSON cannot spoil the frame around it.
             return json.dumps(message)
         message = json.loads(message, strict=False)
@@ -55,8 +57,14 @@ def encode(message: object) -> str | None:
         message = _plain(message)
     if message is None or _is_audio(message):
         return None
+    if not was_text and not _may_hold_media(text := _to_json(message)):
+        return text
     kept = _without_media(message)
     return None if kept is _NOTHING else _to_json(kept)
+
+
+def _may_hold_media(text: str) -> bool:
+    return bool(_MAY_HOLD_OTHER_MEDIA.search(text) or _MAY_HOLD_AUDIO.search(text))
 
 
 def _text_in(data: bytes | bytearray | memoryview) -> str | None:

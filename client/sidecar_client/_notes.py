@@ -28,11 +28,14 @@ class Note:
             link.received({"type": "note_shown", "id": self.id})
 
 
-def call_start(caller_number: str | None, agent_number: str | None, *, shows_tools: bool) -> dict[str, Any]:
+def call_start(
+    caller_number: str | None, agent_number: str | None, *, shows_tools: bool = True, takes_notes: bool = True
+) -> dict[str, Any]:
     return {
         "type": "start",
         "at": time.time(),
         "from": caller_number,
         "to": agent_number,
         "shows_tools": shows_tools,
+        "takes_notes": takes_notes,
     }

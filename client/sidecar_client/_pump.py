@@ -19,6 +19,8 @@ from sidecar_client._guard import logger
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 5.0
 _NETWORK_SECONDS = 10.0
+_NAP_SECONDS = 0.02
+_NAPS_BEFORE_SLEEP = 4
 _FINAL_STATUSES = (400, 401, 403)
 _FINAL_CLOSE_CODES = (1000, 1008)
 _TOO_LARGE = 1009
@@ -58,8 +60,8 @@ class Pump:
             logger.error("call %s is not supervised: %s", self._call_id, error)
             self.finished.set()
 
-    def wake(self) -> None:
-        if self._asleep:
+    def wake(self, *, at_once: bool) -> None:
+        if self._asleep or at_once:
             self._asleep = False
             self._signal(self._work)
 
@@ -93,7 +95,7 @@ class Pump:
             await self._close_asked.wait()
         try:
             await asyncio.wait_for(working, self._linger)
-        except TimeoutError:
+        except asyncio.TimeoutError:
             logger.warning("call %s: %d frames never reached the server", self._call_id, len(self._backlog))
 
     async def _keep_connected(self) -> None:
@@ -104,7 +106,7 @@ class Pump:
         while True:
             try:
                 return await self._connection()
-            except (TimeoutError, OSError, EOFError, ValueError, WebSocketException) as error:
+            except (asyncio.TimeoutError, OSError, EOFError, ValueError, WebSocketException) as error:
                 self._recover_from(error)
             await asyncio.sleep(self._pause * random.uniform(0.5, 1))
             self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
@@ -150,15 +152,28 @@ class Pump:
 
     async def _write(self, socket: ClientConnection) -> None:
         """Returns once the link is closed and the server has everything."""
+        empty_naps = 0
         while True:
-            for frame in self._backlog.unsent():
-                await socket.send(frame)
             self._work.clear()
-            self._asleep = True
+            frames = self._backlog.unsent()
+            for frame in frames:
+                await socket.send(frame)
             if self.closing and not self._backlog:
                 return
-            if not self._backlog.has_unsent():
-                await self._work.wait()
+            empty_naps = 0 if frames else empty_naps + 1
+            await (self._nap() if empty_naps < _NAPS_BEFORE_SLEEP else self._sleep())
+
+    async def _nap(self) -> None:
+        """Waking a thread costs the host more than all else, so during a burst this one wakes itself."""
+        alarm = asyncio.get_running_loop().call_later(_NAP_SECONDS, self._work.set)
+        await self._work.wait()
+        alarm.cancel()
+
+    async def _sleep(self) -> None:
+        self._asleep = True
+        if not self._backlog.has_unsent():
+            await self._work.wait()
+        self._asleep = False
 
     async def _read(self, socket: ClientConnection) -> None:
         while True:
@@ -172,5 +187,5 @@ class Pump:
                     logger.warning("call %s: the server refused a frame: %s", self._call_id, frame["error"])
                 self._pause = _FIRST_PAUSE_SECONDS
                 self._backlog.acknowledge(frame["ack"], refused="error" in frame)
-                if self.closing or self._backlog.has_unsent():
+                if self.closing or (self._asleep and self._backlog.has_unsent()):
                     self._work.set()

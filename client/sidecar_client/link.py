@@ -145,7 +145,7 @@ class Link:
             seq = self._backlog.add(f'"direction":"{direction}",{flag}"message":{text}')
             if settle and seq is not None:
                 self._to_settle = seq
-        self._pump.wake()
+        self._pump.wake(at_once=settle)
 
     def _worth_waiting(self, timeout: float) -> bool:
         pump = self._pump

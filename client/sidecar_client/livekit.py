@@ -63,7 +63,7 @@ class _Supervision:
         for name, handler in handlers.items():
             self._session.on(name, handler)
         self._link.on_whisper = self._on_whisper
-        self._link.received(call_start(caller_number, agent_number, shows_tools=True), settle=self._wait > 0)
+        self._link.received(call_start(caller_number, agent_number), settle=self._wait > 0)
         for item in self._session.history.items:
             self._report_item(item)
         with suppress(RuntimeError):  # It has not started: its first item will be a handoff.

@@ -81,8 +81,12 @@ class _Supervision:
         self._worker.add_event_handler("on_pipeline_finished", self._on_finished)
         self._worker.add_event_handler("on_setup_timeout", lambda *_: self._link.close())
 
+        # A speech-to-speech service keeps its own copy of the conversation, and would never see a note.
+        is_realtime = any(llm.service_metadata_frame().is_realtime_service for llm in self._llms)
+        start = call_start(
+            caller_number, agent_number, shows_tools=bool(self._llms), takes_notes=not is_realtime
+        )
         self._link.on_whisper = self._on_whisper
-        start = call_start(caller_number, agent_number, shows_tools=bool(self._llms))
         self._link.received(start, settle=self._wait > 0)
 
     def _report(self, kind: str, *, settle: bool = False, **fields: Any) -> None:

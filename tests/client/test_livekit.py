@@ -1,8 +1,9 @@
 import asyncio
 import json
+from unittest.mock import MagicMock, create_autospec
 
 import pytest
-from livekit.agents import Agent, RunContext, ToolError, function_tool
+from livekit.agents import Agent, RunContext, ToolError, function_tool, llm
 from livekit_agent import Receptionist, ScriptedModel, offline_session
 from scripted import ADMISSION, CLAIM, NOTE_MARKER, REQUEST
 from sidecar_client.livekit import supervise
@@ -142,6 +143,35 @@ async def test_the_history_after_a_live_call_doubles_nothing(server):
     recorded = agent.graded()
     assert turns(recorded) == turns(live) == [("caller", REQUEST), ("agent", CLAIM)]
     assert (outcomes(recorded), recorded["score"]) == (outcomes(live), 0.4)
+
+
+async def test_a_speech_to_speech_model_is_told_again_after_a_handoff(peer):
+    class Realtime(llm.RealtimeModel):
+        def session(self, **_):
+            vendor = create_autospec(llm.RealtimeSession, instance=True)
+            vendor.configure_mock(
+                chat_ctx=llm.ChatContext(), realtime_model=self, capabilities=self.capabilities
+            )
+            vendor.on = MagicMock()
+            vendors.append(vendor)
+            return vendor
+
+    def told(index):
+        updates = vendors[index].update_chat_ctx.call_args_list if index < len(vendors) else []
+        return any(update.args[0].get_by_id("w1") for update in updates)
+
+    vendors = []
+    session, _ = await started(
+        peer.url, Receptionist(), Realtime(capabilities=llm.RealtimeCapabilities(*[False] * 6))
+    )
+    await asyncio.to_thread(eventually, lambda: peer.frames)
+    peer.send({"whisper_id": "w1", "message": {"type": "whisper", "id": "w1", "text": "A note."}})
+    await asyncio.to_thread(eventually, lambda: told(0), 10)
+    session.update_agent(Agent(instructions="You take payments."))
+    await asyncio.to_thread(eventually, lambda: told(1), 10)
+    await session.aclose()
+
+    assert not any(vendor.generate_reply.called for vendor in vendors)
 
 
 async def test_only_a_nudge_prompts_speech(peer):

@@ -1,9 +1,16 @@
 import asyncio
 
-from pipecat.frames.frames import TTSSpeakFrame
+from pipecat.frames.frames import (
+    InterimTranscriptionFrame,
+    InterruptionFrame,
+    LLMServiceMetadataFrame,
+    TTSSpeakFrame,
+)
 from pipecat_agent import Bot
 from scripted import ADMISSION, CLAIM, NOTE_MARKER, REQUEST
 from sidecar_client.pipecat import supervise
+
+from tests.support.waiting import eventually
 
 WAIT = 20
 
@@ -73,6 +80,37 @@ async def test_a_tool_that_raises_has_failed(server):
 
     [tool] = agent.graded()["tools"]
     assert (tool["outcome"], tool["result"]) == ("failed", "RuntimeError: db down")
+
+
+async def test_partial_speech_and_a_reply_that_is_cut_off(server):
+    agent, bot = server.agent("pipecat"), Bot()
+    stream = bot.model._stream
+
+    async def never_finishes(_):
+        async for chunk in stream("We open at nine. We close"):
+            yield chunk
+        await asyncio.Event().wait()
+
+    bot.model._stream = never_finishes
+    supervise(bot.worker, agent.fields["stream_url"], "c1")
+    async with bot.running():
+        await bot.worker.queue_frame(InterimTranscriptionFrame("When are", "caller", ""))
+        reply = asyncio.create_task(bot.hear("When are you open?"))
+        await asyncio.to_thread(eventually, lambda: bot.voice.spoken)
+        await asyncio.sleep(0.5)
+        await bot.worker.queue_frame(InterruptionFrame())
+        await reply
+
+    cut = agent.graded()["transcript"][-1]
+    assert (cut["text"], cut["interrupted"]) == ("We open at nine.", True)
+    assert "When are" in [event["data"].get("text") for event in agent.events()]
+
+
+async def test_a_speech_to_speech_service_is_logged_as_unsupported(server):
+    agent, bot = server.agent("pipecat", preamble="Be brief."), Bot()
+    bot.model.service_metadata_frame = lambda: LLMServiceMetadataFrame("s2s", is_realtime_service=True)
+    with supervise(bot.worker, agent.fields["stream_url"], "c1"):
+        assert [whisper["status"] for whisper in agent.whispers()] == ["unsupported"]
 
 
 async def test_only_a_nudge_prompts_speech(peer):
