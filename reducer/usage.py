@@ -4,7 +4,7 @@ from msgspec import Struct
 
 
 class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`cost` is in US dollars, and None where the price is unknown. `estimated` marks our own token counts."""
+    """`cost` is in US dollars, and None where the price is unknown. `estimated` marks our own counts."""
 
     role: str
     model: str

@@ -11,7 +11,7 @@ class Wire:
     provider: str
     call_id = "call-1"
     # Further fields of the agent.
-    definition: dict = {}  # noqa: RUF012
+    definition: dict = {}
     # Whether a message says enough for a second delivery of it to be told from a real repeat.
     may_be_redelivered = True
     # Whether messages can overtake each other, and say enough to be put back in order.
