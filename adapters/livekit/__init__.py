@@ -19,7 +19,7 @@ from reducer.events import (
 )
 from reducer.state import CallState
 
-_STATUSES: dict[str | None, Literal["ok", "error", "cancelled", "pending"]] = {
+_STATUSES: dict[str | None, Literal["ok", "error", "cancelled", "pending", "unknown"]] = {
     "done": "ok",
     "error": "error",
     "cancelled": "cancelled",

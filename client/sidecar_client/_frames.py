@@ -33,6 +33,12 @@ _OPENS_AS_AUDIO = re.compile(
     rf'(?:"type"\s*:\s*"(?:{"|".join(map(re.escape, _AUDIO_TYPES))})"'
     r'|"event"\s*:\s*"media"|"user_audio_chunk")'
 )
+_GEMINI_CLIP_OPENS = re.compile(
+    r'\s*\{\s*(?:"serverContent"[\s:{]*"modelTurn"[\s:{]*"parts"[\s:\[{]*"inlineData"'
+    r'|"realtime_?[Ii]nput"[\s:{]*"audio")'
+    r'[\s:{]*(?:"mime_?[Tt]ype"[\s:]*"[^"]*"[\s,]*)?"data"[\s:]*"'
+)
+_GEMINI_CLIP_CLOSES = re.compile(r'"(?:[\s,]*"mime_?[Tt]ype"[\s:]*"[^"]*")?[\s}\]]*\Z')
 _MAY_HOLD_AUDIO = re.compile(r'audio(?:"|\.delta|_buffer\.append|_base|_data|_chunk)')
 _MAY_HOLD_OTHER_MEDIA = re.compile(r'"(?:inline|media|video)')
 _OPENS_AS_JSON = re.compile(r"\s{0,64}[{\[]")
@@ -45,7 +51,7 @@ def encode(message: object) -> str | None:
         message = _text_in(message)
     was_text = isinstance(message, str)
     if isinstance(message, str):
-        if _OPENS_AS_AUDIO.match(message) or not _OPENS_AS_JSON.match(message):
+        if _OPENS_AS_AUDIO.match(message) or _is_gemini_clip(message) or not _OPENS_AS_JSON.match(message):
             return None
         if not _may_hold_media(message):
             # Quoted, so that text which is not JSON cannot spoil the frame around it.
@@ -61,6 +67,13 @@ def encode(message: object) -> str | None:
         return text
     kept = _without_media(message)
     return None if kept is _NOTHING else _to_json(kept)
+
+
+def _is_gemini_clip(text: str) -> bool:
+    """Gemini's audio has no type, and may share its frame with words, so both ends are checked."""
+    opening = _GEMINI_CLIP_OPENS.match(text)
+    end = text.find('"', opening.end()) if opening else -1
+    return end >= 0 and _GEMINI_CLIP_CLOSES.match(text, end) is not None
 
 
 def _may_hold_media(text: str) -> bool:

@@ -77,9 +77,10 @@ class _Supervised:
         # An agent of the operator's own may act without yielding a tool's events.
         shows_tools = any(kind.__name__ == "LlmAgent" for kind in type(self._agent).__mro__)
         takes_notes = self._takes_context or self._on_note is not None
-        self.link.received(
-            call_start(call_request.from_, call_request.to, shows_tools=shows_tools, takes_notes=takes_notes)
+        start = call_start(
+            call_request.from_, call_request.to, shows_tools=shows_tools, takes_notes=takes_notes
         )
+        self.link.received(start, settle=self._wait > 0)
 
     @harmless
     def observe(self, event: Any) -> None:
