@@ -14,7 +14,8 @@ NOTE_MARKER = "[Supervisor note, never read aloud]"
 class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A note for the agent. A whisper or a preamble is silent; only a nudge may prompt speech.
 
-    `subject` says what the note is about: a call gets one note per subject.
+    `subject` says what the note is about: a call gets one note per subject. `confidence` and `emotion`
+    are the oracle's.
     """
 
     kind: DecisionKind = "whisper"
@@ -27,6 +28,8 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tool_call_id: str | None = None
     action: str | None = None
     language: str | None = None
+    confidence: float | None = None
+    emotion: str | None = None
 
 
 def note(text: str) -> str:
