@@ -77,6 +77,10 @@ class Adapter(ABC, Generic[OptionsT]):
     ) -> Action | None:
         """The native form of a decision, or None where the platform cannot carry it."""
 
+    def message_type(self, message: Message) -> str | None:
+        """The name under which an operator subscribes to this webhook, for `relay_skips`."""
+        return None
+
     def verify(self, request: SignedRequest, secret: str, options: OptionsT) -> None:
         """Raise `Unauthentic` unless the platform signed this webhook."""
         raise Unauthentic(f"{self.capabilities.title} signs no webhooks: use the agent's stream_url")

@@ -10,7 +10,7 @@ from adapters.capabilities import Capabilities, Cell, Features
 from adapters.monitoring import MonitorOptions
 from adapters.payload import identifier, mapping, text
 from adapters.retell import monitor, webhooks
-from adapters.retell.api import CALL_ID, RetellApi
+from adapters.retell.api import RetellApi
 from adapters.retell.transcript import SIGHT
 from adapters.signatures import header, require_fresh, same
 from adapters.vendor_api import api_path
@@ -45,14 +45,15 @@ class Retell(Adapter[MonitorOptions]):
     def call_id(self, message: Message) -> str | None:
         return identifier(message.body, "call", "call_id")
 
+    def message_type(self, message: Message) -> str | None:
+        return text(message.body, "event")
+
     def parse(self, message: Message, state: CallState) -> list[Event]:
         body = message.body
         if message.channel == "relay_reply":
             return []
-        if message.channel == "polled":
-            return _remembered(identifier(body, "call_id"), state)
         if kind := text(body, "event"):
-            return [*_remembered(self.call_id(message), state), *webhooks.webhook(kind, body, state)]
+            return webhooks.webhook(kind, body, state)
         if kind := text(body, "type"):
             return monitor.frame(kind, body, state)
         if kind := text(body, "interaction_type") or text(body, "response_type"):
@@ -62,12 +63,10 @@ class Retell(Adapter[MonitorOptions]):
     def compile(
         self, whisper_id: str, decision: Decision, state: CallState, options: MonitorOptions
     ) -> Action | None:
-        if CALL_ID not in state.cursor:
-            return Wait("no message of this call has carried its id")
         control: dict[str, Any] = {"additional_context": decision.text}
         if decision.kind == "nudge":
             control["trigger_response"] = True
-        path = api_path("/v2/update-live-call/{}", state.cursor[CALL_ID])
+        path = api_path("/v2/update-live-call/{}", state.provider_call_id or "")
         return ApiRequest("PATCH", path, {"call_control": control})
 
     def verify(self, request: SignedRequest, secret: str, options: MonitorOptions) -> None:
@@ -94,7 +93,3 @@ class Retell(Adapter[MonitorOptions]):
         events = webhooks.final_record({"call": call}, CallState())
         sight = next((event.sight for event in events if isinstance(event, SightLearned)), SIGHT)
         return PastCall(identifier(call, "call_id"), events, sight)
-
-
-def _remembered(call_id: str | None, state: CallState) -> list[Event]:
-    return [CursorMoved(name=CALL_ID, value=call_id)] if call_id and CALL_ID not in state.cursor else []

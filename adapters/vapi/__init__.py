@@ -39,6 +39,9 @@ class Vapi(Adapter[VapiOptions]):
     def call_id(self, message: Message) -> str | None:
         return identifier(message.body, "message", "call", "id")
 
+    def message_type(self, message: Message) -> str | None:
+        return text(message.body, "message", "type")
+
     def parse(self, message: Message, state: CallState) -> list[Event]:
         if message.channel == "relay_reply":
             return messages.tool_reply(message.body)

@@ -11,7 +11,7 @@ from control_plane.agents.agent import Agent
 from control_plane.agents.directory import Directory
 from control_plane.background import Background
 from control_plane.delivery import sending
-from control_plane.delivery.handover import seconds_to_pull
+from control_plane.delivery.handover import lifetime
 from control_plane.delivery.native import native_form
 from control_plane.delivery.outbox import Outbox, Overdue
 from control_plane.delivery.outlets import Outlets
@@ -97,9 +97,9 @@ class Courier:
         action = native_form(agent, whisper_id, whisper.decision, state)
         if isinstance(action, str):
             return Outcome("unsupported", action)
-        seconds = whisper.decision.ttl_seconds
+        seconds = lifetime(whisper.decision, action)
         if isinstance(action, Pull):
-            action, seconds = Wait("the platform did not ask for it"), seconds_to_pull(whisper.decision)
+            action = Wait("the platform did not ask for it")
         elif isinstance(action, Frame) and self.outlets.best(call.id, action.channel) is None:
             action = Wait("no socket was open for the call")
         if time.time() > whisper.issued_at + seconds:

@@ -2,12 +2,21 @@
 
 import time
 
+from adapters.actions import Action, Frame, Pull, Wait
 from reducer.decisions import Decision
 from reducer.reflexes import still_applies
 from reducer.state import CallState, Whisper
 
 # A pull comes only with the agent's next turn, and each one replaces what the last one fetched.
 _PULLED_SECONDS = 60.0
+
+
+def lifetime(decision: Decision, action: Action) -> float:
+    """How many seconds a whisper may wait. It is dropped sooner if it no longer applies."""
+    match action:
+        case Pull() | Wait(is_routine=True) | Frame(was_held=True):
+            return seconds_to_pull(decision)
+    return decision.ttl_seconds
 
 
 def seconds_to_pull(decision: Decision) -> float:

@@ -64,6 +64,9 @@ async def forward(outlet: Outlet, whisper_id: str, frame: Frame) -> Outcome:
     try:
         async with asyncio.timeout(ATTEMPT_SECONDS):
             await outlet.send(whisper_id, frame.message)
+            # A client applies each id once.
+            for number, message in enumerate(frame.followed_by, start=2):
+                await outlet.send(f"{whisper_id}.{number}", message)
     except OSError:
         return Outcome("failed", "the socket closed or stalled as the whisper was sent")
     return Outcome("sent")
