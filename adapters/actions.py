@@ -22,10 +22,15 @@ class ApiRequest(Struct, frozen=True, tag=True):
 
 
 class Frame(Struct, frozen=True, tag=True):
-    """A native frame for the call's socket of that kind."""
+    """A native frame for the call's socket of that kind, and any that must go right after it.
+
+    `was_held` says that the platform takes frames only at certain moments, as for `Wait.is_routine`.
+    """
 
     message: Any
     channel: Literal["stream", "dialled", "accepted"] = "stream"
+    followed_by: tuple[Any, ...] = ()
+    was_held: bool = False
 
 
 class Pull(Struct, frozen=True, tag=True):
@@ -33,9 +38,13 @@ class Pull(Struct, frozen=True, tag=True):
 
 
 class Wait(Struct, frozen=True, tag=True):
-    """The platform could carry this, but not now. It is compiled again after each event until it expires."""
+    """The platform could carry this, but not now. It is compiled again after each event until it expires.
+
+    A routine wait, as for the end of a turn, lets a whisper last as long as one that is pulled.
+    """
 
     cause: str
+    is_routine: bool = False
 
 
 Action = ControlPost | ApiRequest | Frame | Pull | Wait

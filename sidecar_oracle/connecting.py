@@ -9,7 +9,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
@@ -186,8 +186,9 @@ class _Link:
             raise CannotConnect("Your webhook's address must begin with https://.")
         return plan
 
-    def _agent_fields(self, plan: Plan) -> dict[str, str | None]:
-        fields = {"relay_url": plan.relay_url}
+    def _agent_fields(self, plan: Plan) -> dict[str, Any]:
+        skips = plan.added_events if plan.relay_url else []
+        fields: dict[str, Any] = {"relay_url": plan.relay_url, "relay_skips": skips}
         return fields | {"provider_api_key": self.client.key} if self.connector.whispers_need_key else fields
 
     def _show(self, current: VendorSettings, plan: Plan, *, stores_key: bool) -> None:
@@ -205,8 +206,6 @@ class _Link:
         notes = list(plan.notes)
         if plan.relay_url:
             notes.append("Your server will get its webhooks through Sidecar, and none while Sidecar is down.")
-        if plan.relay_url and events:
-            notes.append(f"Your server will also be sent events that it did not ask for: {events}.")
         print(*lines, *(f"Note: {one_line(note)}" for note in notes), sep="\n", flush=True)
 
     async def _probe(self) -> None:

@@ -57,8 +57,8 @@ class GeminiLive(Adapter[GeminiOptions]):
         is_nudge = decision.kind == "nudge"
         phase = state.cursor.get(PHASE)
         if phase is not None and not (is_nudge and phase in ("listening", "answering")):
-            return Wait("the model was never idle")
+            return Wait("the model was never idle", is_routine=True)
         if any(run.returned is None for run in state.recent_runs()):
-            return Wait("a tool call was pending")
+            return Wait("a tool call was pending", is_routine=True)
         turn = {"role": "user", "parts": [{"text": as_instruction(decision.text)}]}
-        return Frame({"clientContent": {"turns": [turn], "turnComplete": is_nudge}})
+        return Frame({"clientContent": {"turns": [turn], "turnComplete": is_nudge}}, was_held=True)

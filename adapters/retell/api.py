@@ -9,8 +9,6 @@ from adapters.payload import field, identifier, items, text
 from adapters.vendor_api import Dial, Exchange, Listing, VendorApi, api_path
 from reducer.state import CallState
 
-CALL_ID = "call_id"
-
 _PAGE_SIZE = 100
 _MOST_LIVE = 1000
 _NOT_LIVE_YET = 4004
@@ -45,15 +43,6 @@ class RetellApi(VendorApi[MonitorOptions]):
         if code is not None and 4000 <= code < 5000 and code != _NOT_LIVE_YET:
             return "refused"
         return super().after_close(code)
-
-    def poll(self, call_id: str, state: CallState, options: MonitorOptions) -> Exchange[Any] | None:
-        """A whisper's path needs the call's id, and no monitor frame has it. This hands it to `parse`."""
-        return None if CALL_ID in state.cursor else _without_asking({"call_id": call_id})
-
-
-def _without_asking(answer: Any) -> Exchange[Any]:
-    yield from ()
-    return answer
 
 
 def _ongoing(agent_id: str) -> Exchange[list[str]]:

@@ -1,6 +1,7 @@
 """One authenticated webhook, whether it is relayed or not."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +33,13 @@ class Inbound:
             self.request.query_params
         )
         return None if provider_call_id is None else self.agent.call(provider_call_id)
+
+    def is_only_for_us(self) -> bool:
+        """Whether the operator's server never subscribed to this. In any doubt it is relayed."""
+        skips = self.agent.definition.relay_skips
+        with suppress(Exception):
+            return bool(skips) and self.agent.adapter.message_type(self.message) in skips
+        return False
 
     async def store(self) -> Receipt:
         supervisor = self.node.supervisor

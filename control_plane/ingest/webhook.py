@@ -28,7 +28,7 @@ async def receive_webhook(request: Request) -> Response:
         url = agent.url("webhook", node.public_url) + (query and f"?{query}")
         agent.adapter.verify(SignedRequest(request.headers, body, time.time(), url), secret, agent.options)
     inbound = Inbound(node, agent, request, body)
-    if agent.definition.relay_url is not None:
+    if agent.definition.relay_url is not None and not inbound.is_only_for_us():
         return await relay(inbound, agent.definition.relay_url)
     if inbound.call is None or not agent.adapter.capabilities.webhook_reply_carries_frames:
         await (await inbound.store()).delivered(_WHISPER_SECONDS)

@@ -43,17 +43,20 @@ class Connection:
         await asyncio.gather(self._keep_socket(), self._keep_polling())
 
     async def _current(self) -> tuple[Agent, CallState, VendorClient | None]:
-        """No client once there is nothing to follow."""
         agent = await self._node.directory.get(self._call.agent_id)
         state = await self._node.log.state(self._call.id)
-        return agent, state, None if state.ended else VendorClient.of(agent, self._node.outbound)
+        return agent, state, VendorClient.of(agent, self._node.outbound)
 
     async def _keep_socket(self) -> None:
         failures = 0
         while True:
             agent, state, client = await self._current()
             call_id = self._call.provider_call_id
-            if not client or not (dial := client.api.dial(call_id, client.key, state, agent.options)):
+            if (
+                state.ended
+                or not client
+                or not (dial := client.api.dial(call_id, client.key, state, agent.options))
+            ):
                 return
             began = asyncio.get_running_loop().time()
             verdict, cause = await self._dial_once(client, dial)
@@ -93,24 +96,24 @@ class Connection:
                         await self._store(decode_json(frame.data), "dialled", len(frame.data))
 
     async def _keep_polling(self) -> None:
-        while True:
-            agent, state, client = await self._current()
-            call_id = self._call.provider_call_id
-            if not client or not (exchange := client.api.poll(call_id, state, agent.options)):
-                return
-            pause = _POLL_SECONDS
-            try:
-                body = await client.run(exchange, tries=1)
-                if body is not None and body != self._last_polled and await self._store(body, "polled"):
-                    self._last_polled = body
-            except VendorError as error:
-                if error.status in _DENIED:
-                    await self._give_up(agent, f"the call could not be polled: {error}")
-                    return
-                self._node.supervisor.note_gap(self._call)
-                self._last_polled = None
-                pause = max(2 * pause, error.retry_after or 0)
+        while not (await self._node.log.state(self._call.id)).ended and (pause := await self.poll()):
             await asyncio.sleep(pause)
+
+    async def poll(self) -> float | None:
+        """Poll once. Returns how long to wait for the next time, or None if there is to be none."""
+        agent, state, client = await self._current()
+        if not client or not (exchange := client.api.poll(self._call.provider_call_id, state, agent.options)):
+            return None
+        try:
+            body = await client.run(exchange, tries=1)
+        except VendorError as error:
+            if error.status not in _DENIED:
+                return max(2 * _POLL_SECONDS, error.retry_after or 0)
+            await self._give_up(agent, f"the call could not be polled: {error}")
+            return None
+        if body is not None and body != self._last_polled and await self._store(body, "polled"):
+            self._last_polled = body
+        return _POLL_SECONDS
 
     async def _store(self, body: Any, channel: Channel, size: int = 0) -> bool:
         agent = await self._node.directory.get(self._call.agent_id)

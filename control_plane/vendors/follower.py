@@ -51,19 +51,21 @@ class Follower:
         lease = await self._leases.take(call_id, FOLLOW, _LEASE_SECONDS)
         if lease is None:
             return
-        connection = asyncio.create_task(
-            Connection(self._node, lease.call, is_resumed=lease.attempt > 1).run()
-        )
+        connection = Connection(self._node, lease.call, is_resumed=lease.attempt > 1)
+        running = asyncio.create_task(connection.run())
         try:
-            if await self._hold(lease, connection):
+            if await self._hold(lease, running):
+                running.cancel()
+                if (await self._node.log.state(call_id)).ended:
+                    await connection.poll()  # For the call's last second.
                 await self._leases.finish(lease)
         except asyncio.CancelledError:
-            connection.cancel()
+            running.cancel()
             with suppress(Unavailable):
                 await self._leases.renew(lease, 0)
             raise
         finally:
-            self._background.abandon(connection)
+            self._background.abandon(running)
 
     async def _hold(self, lease: Lease, connection: asyncio.Task[None]) -> bool:
         """True once the call needs no more following, False if the lease has passed to another node."""

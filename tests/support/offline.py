@@ -10,6 +10,7 @@ from adapters.base import Message
 from adapters.payload import decode_json
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition
+from control_plane.delivery.handover import lifetime
 from control_plane.log.change import Change
 from control_plane.storage.vault import Vault
 from control_plane.supervision import steps
@@ -102,8 +103,8 @@ class OfflineCall:
             self.pieces |= change.raw.pieces
 
     def _deliver(self, change, whisper):
-        is_stale = self.now > whisper.issued_at + whisper.decision.ttl_seconds
         action = self.agent.adapter.compile(whisper.id, whisper.decision, change.state, self.agent.options)
+        is_stale = self.now > whisper.issued_at + lifetime(whisper.decision, action)
         if is_stale or action is None or not still_applies(change.state, whisper.decision):
             change.add(WhisperUpdated(whisper_id=whisper.id, status="expired"))
         elif not isinstance(action, Wait):

@@ -26,7 +26,7 @@ def environment(**settings):
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith("SIDECAR_") or name in kept
     }
-    settings = {"api_key": API_KEY, "allowed_hosts": "127.0.0.1", **settings}
+    settings = {"api_key": API_KEY, "allowed_hosts": "127.0.0.1", "embedding_model": "none", **settings}
     return inherited | {
         f"SIDECAR_{name.upper()}": str(value) for name, value in settings.items() if value is not None
     }

@@ -62,6 +62,13 @@ def test_what_we_cannot_parse_is_still_relayed(agent, operator, body):
     assert operator.requests[0].body == body
 
 
+def test_events_that_the_operator_never_asked_for_stop_with_us(server, operator):
+    agent = server.agent("vapi", relay_url=operator.url, relay_skips=["transcript"])
+    agent.send(vapi_message("transcript", role="user", transcript="Hello."), vapi_message("hang"))
+    assert [request.json["message"]["type"] for request in operator.requests] == ["hang"]
+    assert agent.call()["transcript"][0]["text"] == "Hello."
+
+
 def test_an_unsigned_request_is_not_relayed(server, operator):
     agent = server.agent("vapi", relay_url=operator.url, webhook_secret="s3cret")
     assert agent.post(vapi_message("hang")).status_code == 401
