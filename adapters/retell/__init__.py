@@ -4,7 +4,7 @@ import hmac
 import re
 from typing import Any
 
-from adapters.actions import Action, ApiRequest, Wait
+from adapters.actions import Action, ApiRequest
 from adapters.base import Adapter, Malformed, Message, PastCall, SignedRequest, Unauthentic
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.monitoring import MonitorOptions
@@ -15,7 +15,7 @@ from adapters.retell.transcript import SIGHT
 from adapters.signatures import header, require_fresh, same
 from adapters.vendor_api import api_path
 from reducer.decisions import Decision
-from reducer.events import CursorMoved, Event, SightLearned, Unrecognised
+from reducer.events import Event, SightLearned, Unrecognised
 from reducer.state import CallState
 
 _SIGNATURE = re.compile(r"v=([0-9]{1,16}),d=(\S+)")
