@@ -40,7 +40,8 @@ class Deployment:
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["msg"].removeprefix("Value error, ")
-            raise StartupError(f"SIDECAR_{str(first['loc'][0]).upper()}: {cause}.") from None
+            variable = f"SIDECAR_{str(first['loc'][0]).upper()}: " if first["loc"] else ""
+            raise StartupError(f"{variable}{cause}.") from None
         except ValueError as error:
             raise StartupError(f"{error}.") from None
         return cls(settings, (data_dir or default_data_dir()).expanduser().resolve())
