@@ -26,7 +26,7 @@ def grade(state: CallState) -> Report:
     moments = timeline(state)
     turns = transcript(moments)
     findings = (
-        *review(moments, sees_tools=state.sees_tools, ended=state.ended),
+        *review(moments, seen=state.tools_seen, ended=state.ended),
         *dead_air(moments, state.config),
     )
     deductions = _deductions(findings)

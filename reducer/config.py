@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Mode = Literal["coach", "observe"]
+ToolsSeen = Literal["all", "some", "none"]
 ReflexName = Literal[
     "tool_failed",
     "unbacked_claim",
@@ -29,9 +30,13 @@ class ToolDeclaration(Struct, frozen=True, kw_only=True, omit_defaults=True, for
 
 
 class Sight(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What the source lets us see of a call."""
+    """What the source lets us see of a call.
+
+    `partial` qualifies `tool_results`: those that we see are real, and others may be hidden.
+    """
 
     tool_results: bool = True
+    partial: bool = False
     results_trail_speech: bool = False
     finals_come_late: bool = False
 

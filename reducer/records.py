@@ -1,6 +1,8 @@
 """The things a conversation is made of: turns of speech and runs of tools."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -30,7 +32,7 @@ class Place(Struct, frozen=True):
         return self.arrival < other.arrival
 
 
-class Turn(Struct, frozen=True, kw_only=True):
+class Turn(Struct, frozen=True, kw_only=True, dict=True):
     id: str
     role: Role
     text: str
@@ -44,7 +46,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     language: str | None = None
 
 
-class ToolRun(Struct, frozen=True, kw_only=True):
+class ToolRun(Struct, frozen=True, kw_only=True, dict=True):
     """One call of a tool. Either half may be missing, or arrive first."""
 
     id: str
@@ -81,3 +83,24 @@ class Returned(Struct, frozen=True):
 
 
 Moment = Turn | Called | Returned
+
+_Record = TypeVar("_Record", Turn, ToolRun)
+_Found = TypeVar("_Found")
+
+
+def read_once(read: Callable[[_Record], _Found]) -> Callable[[_Record], _Found]:
+    """Keep what a pure function finds in a record on that record. Callers must not alter it.
+
+    It is no field: `==` ignores it, a changed copy starts without it, and it goes when the call goes.
+    """
+    key = f"{read.__module__}.{read.__name__}"
+
+    @wraps(read)
+    def kept(record: _Record) -> _Found:
+        known = record.__dict__
+        if key not in known:
+            known[key] = read(record)
+        found: _Found = known[key]
+        return found
+
+    return kept

@@ -5,7 +5,7 @@ from typing import Any
 from immutables import Map
 from msgspec import Struct
 
-from reducer.config import CallConfig, Sight
+from reducer.config import CallConfig, Sight, ToolsSeen
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.events import Role
 from reducer.findings import Report
@@ -101,9 +101,15 @@ class CallState(Struct, frozen=True, kw_only=True):
         return self.learned_sight or self.config.sight
 
     @property
+    def tools_seen(self) -> ToolsSeen:
+        if self.has_gap or not (self.sight.tool_results or self.config.tools_report):
+            return "none"
+        return "some" if self.sight.partial and not self.config.tools_report else "all"
+
+    @property
     def sees_tools(self) -> bool:
         """Whether a missing tool result means that there was none."""
-        return (self.sight.tool_results or self.config.tools_report) and not self.has_gap
+        return self.tools_seen == "all"
 
     def latest_turn(self, role: Role | None = None) -> Turn | None:
         for turn_id in reversed(self.recent_turns):

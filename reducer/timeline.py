@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 
 from reducer.events import Role
 from reducer.records import Called, Moment, Returned, ToolRun, Turn
@@ -12,6 +13,8 @@ _NOT_WORD = re.compile(r"\W+")
 # A live transcript is stamped when it is sent, a little after the speech ends.
 _TRANSCRIPT_LAG_SECONDS = 0.5
 _KIND_ORDER = {Turn: 0, Called: 1, Returned: 2}
+_ARRIVAL = attrgetter("place.arrival")
+_TIME = attrgetter("place.at")
 
 
 def timeline(state: CallState) -> list[Moment]:
@@ -57,7 +60,8 @@ def turn_languages(turns: list[Turn]) -> list[str | None]:
 
 
 def _arrange(turns: Iterable[Turn], runs: Iterable[ToolRun]) -> list[Moment]:
-    moments: list[Moment] = [turn for turn in turns if turn.text]
+    spoken = [turn for turn in turns if turn.text]
+    moments: list[Moment] = [*spoken]
     for run in runs:
         if run.called is not None:
             moments.append(Called(run, run.called))
@@ -67,19 +71,20 @@ def _arrange(turns: Iterable[Turn], runs: Iterable[ToolRun]) -> list[Moment]:
     listed.sort(key=lambda moment: (moment.place.position, _KIND_ORDER[type(moment)], moment.place.arrival))
     if len(listed) == len(moments):
         return listed
-    loose = _by_time([moment for moment in moments if moment.place.position is None])
-    return _without_live_copies(_merge(listed, loose))
+    loose = _by_time([moment for moment in moments if moment.place.position is None] if listed else moments)
+    merged = _merge(listed, loose)
+    return _without_live_copies(merged) if any(turn.on_record for turn in spoken) else merged
 
 
 def _by_time(moments: list[Moment]) -> list[Moment]:
-    timed = [moment for moment in moments if moment.place.at is not None]
-    timed.sort(key=lambda moment: (moment.place.at, moment.place.arrival))
-    untimed = [moment for moment in moments if moment.place.at is None]
-    untimed.sort(key=lambda moment: moment.place.arrival)
-    return _merge(timed, untimed)
+    moments.sort(key=_ARRIVAL)
+    timed = sorted([moment for moment in moments if moment.place.at is not None], key=_TIME)
+    return _merge(timed, [moment for moment in moments if moment.place.at is None]) if timed else moments
 
 
 def _merge(first: list[Moment], second: list[Moment]) -> list[Moment]:
+    if not first:
+        return second
     merged: list[Moment] = []
     taken = 0
     for moment in second:
@@ -93,8 +98,6 @@ def _merge(first: list[Moment], second: list[Moment]) -> list[Moment]:
 def _without_live_copies(moments: list[Moment]) -> list[Moment]:
     """Where a platform reports speech both live and in its history, the history's version stands."""
     turns = transcript(moments)
-    if not any(turn.on_record for turn in turns):
-        return moments
     copies: set[str] = set()
     for role in ("caller", "agent"):
         record = [turn for turn in turns if turn.role == role and turn.on_record]

@@ -37,7 +37,7 @@ class Bland(Adapter[BlandOptions]):
             signature=Cell("HMAC", "documented"),
             post_call_record=Cell("webhook and API, without tools", "documented"),
         ),
-        sight=Sight(tool_results=False, results_trail_speech=True),
+        sight=Sight(partial=True, results_trail_speech=True),
     )
     options_type = BlandOptions
     api = BlandApi()
@@ -73,7 +73,7 @@ class Bland(Adapter[BlandOptions]):
     def read_past_call(self, body: Any) -> PastCall | None:
         if not record.is_record(body) or (call_id := record.call_id_of(body)) is None:
             return None
-        return PastCall(call_id, record.events(body, CallState()), self.capabilities.sight)
+        return PastCall(call_id, record.events(body, CallState()), Sight(tool_results=False))
 
 
 def _other_topic(body: Any) -> str | None:

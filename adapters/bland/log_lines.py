@@ -5,15 +5,12 @@ import re
 from http import HTTPStatus
 from typing import Any
 
-from msgspec.structs import replace
-
 from adapters.payload import text, tool_arguments
 from reducer.events import (
     CallStarted,
     CursorMoved,
     Event,
     PlatformError,
-    SightLearned,
     Speech,
     ToolCalled,
     ToolReturned,
@@ -21,7 +18,6 @@ from reducer.events import (
     WhisperUpdated,
 )
 from reducer.state import CallState
-from reducer.truth.tools import describe_tool
 
 RECORD_STANDS = "record_stands"
 
@@ -118,12 +114,7 @@ def _response(rest: str, state: CallState) -> list[Event]:
         data = _value(rest.partition("Webhook Response Data:")[2].partition("| Response Time:")[0])
         return [ToolReturned(tool_call_id=run.id, result=data, status="unknown"), closed]
     cause = f"HTTP {code} {_PHRASES.get(code, '')}".strip()
-    found: list[Event] = [ToolReturned(tool_call_id=run.id, result=cause, status="error"), closed]
-    # Pathways can act unseen, so claims are judged only in a call where a write is known to have failed.
-    may_judge = describe_tool(run.name, state.config.tools).writes and RECORD_STANDS not in state.cursor
-    if may_judge and not state.sight.tool_results:
-        found.insert(0, SightLearned(sight=replace(state.sight, tool_results=True)))
-    return found
+    return [ToolReturned(tool_call_id=run.id, result=cause, status="error"), closed]
 
 
 def _value(written: str) -> Any:

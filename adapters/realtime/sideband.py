@@ -14,6 +14,7 @@ from reducer.state import CallState
 TEED = "teed"
 
 _JOINED = "joined"
+_LATE = "joined_late"
 _SHOWS_RESULTS = "shows_results"
 
 
@@ -36,19 +37,21 @@ class OpenAIApi(VendorApi[OpenAIOptions]):
 def sight(message: Message, events: Sequence[Event], state: CallState) -> list[Event]:
     """Nobody has verified that a sideband is shown the other socket's tool results, or what it missed.
 
-    So once a tool is called, or if we joined late, claims are unverifiable until a result has come.
+    So sight is partial from the first tool call until a result has come, and for good if we joined late.
     """
     if _SHOWS_RESULTS in state.cursor:
         return []
     if any(isinstance(event, ToolReturned) for event in events):
-        restored = [SightLearned(sight=Sight())] if state.learned_sight else []
+        restored = [SightLearned(sight=Sight())] if state.learned_sight and _LATE not in state.cursor else []
         return [*remembered(state, _SHOWS_RESULTS, True), *restored]
     if message.channel != "dialled" or state.learned_sight:
         return []
     news: list[Event] = []
-    is_blind = any(isinstance(event, ToolCalled) for event in events)
+    is_partial = any(isinstance(event, ToolCalled) for event in events)
     if _JOINED not in state.cursor and "previous_item_id" in mapping(message.body):
         news += remembered(state, _JOINED, True)
         before = identifier(message.body, "previous_item_id")
-        is_blind = is_blind or not (before is None or before in state.whispers)
-    return [*news, SightLearned(sight=Sight(tool_results=False))] if is_blind else news
+        if not (before is None or before in state.whispers):
+            news += remembered(state, _LATE, True)
+            is_partial = True
+    return [*news, SightLearned(sight=Sight(partial=True))] if is_partial else news

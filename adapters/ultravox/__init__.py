@@ -35,7 +35,7 @@ class Ultravox(Adapter[UltravoxOptions]):
             signature=Cell("HMAC, on webhooks and the data connection", "documented"),
             post_call_record=Cell("the call's messages", "documented"),
         ),
-        sight=Sight(tool_results=False, results_trail_speech=True),
+        sight=Sight(partial=True, results_trail_speech=True),
     )
     options_type = UltravoxOptions
     api = UltravoxApi()

@@ -7,7 +7,7 @@ from adapters.echo import is_our_note
 from adapters.model_socket import continued, whisper_in
 from adapters.payload import identifier, number, required_text, text, tool_arguments
 from adapters.ultravox.cursors import INSTRUCTION, LISTED, SPEECH_FROM, remembered
-from adapters.ultravox.sight import a_write_has_failed, judging
+from adapters.ultravox.sight import seeing_all
 from reducer.events import (
     CallStarted,
     Event,
@@ -21,7 +21,6 @@ from reducer.events import (
     Unrecognised,
     WhisperUpdated,
 )
-from reducer.fold import fold
 from reducer.state import CallState
 from reducer.truth.claims import read_speech
 
@@ -58,7 +57,7 @@ def events(frame: dict[str, Any], state: CallState) -> list[Event]:
             name, arguments = required_text(frame, "toolName"), tool_arguments(frame.get("parameters"))
             return [ToolCalled(tool_call_id=_invocation(frame), name=name, arguments=arguments)]
         case "client_tool_result" | "data_connection_tool_result":
-            return _tool_result(frame, state)
+            return [_tool_result(frame)]
     return [] if kind in _NOTHING_TO_LEARN else [Unrecognised(name=kind)]
 
 
@@ -88,15 +87,15 @@ def _transcript(frame: dict[str, Any], state: CallState) -> list[Event]:
         return dropped if final else []
     found = remembered(SPEECH_FROM, "frames", state)
     if role == "agent" and _outruns_the_list(words, known.text if known else "", state):
-        found += judging(False, state)
+        found += seeing_all(False, state)
     # A partial keeps its trailing space, which the next delta may rely on.
     words = words.strip() if final else words.lstrip()
     return [*found, Speech(role=role, text=words, final=final, turn_id=turn_id, position=ordinal)]
 
 
 def _outruns_the_list(words: str, before: str, state: CallState) -> bool:
-    """A new claim is not judged until the list has reached it, and so holds every tool that ran first."""
-    if LISTED not in state.cursor or not state.sight.tool_results or a_write_has_failed(state):
+    """Until the list has reached a new claim, it may lack a tool that ran first."""
+    if LISTED not in state.cursor or state.sight.partial:
         return False
     return words.strip() != before.strip() and bool(read_speech(words).claims)
 
@@ -122,13 +121,10 @@ def _invocation(frame: dict[str, Any]) -> str:
     return invocation
 
 
-def _tool_result(frame: dict[str, Any], state: CallState) -> list[Event]:
+def _tool_result(frame: dict[str, Any]) -> ToolReturned:
     error = text(frame, "errorType")
-    returned = ToolReturned(
+    return ToolReturned(
         tool_call_id=_invocation(frame),
         result=(text(frame, "errorMessage") or error) if error else frame.get("result"),
         status="error" if error else None,
     )
-    if a_write_has_failed(fold(state, returned)):
-        return [*judging(True, state), returned]
-    return [returned]

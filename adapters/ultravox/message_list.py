@@ -11,9 +11,8 @@ from adapters.history import HistoryItem, news_in_history
 from adapters.payload import identifier, plausible_time, text, tool_arguments
 from adapters.ultravox.cursors import LISTED, SPEECH_FROM, remembered, speech_is_listed
 from adapters.ultravox.frames import is_instruction
-from adapters.ultravox.sight import a_write_has_failed, judging
+from adapters.ultravox.sight import seeing_all
 from reducer.events import Event, HistorySeen, Role, Speech, ToolCalled, ToolReturned
-from reducer.fold import fold_all
 from reducer.records import Turn
 from reducer.state import CallState
 
@@ -34,14 +33,14 @@ def events(messages: list[Any], joined_at: float | None, state: CallState, *, is
     size = sum(len(item.text) for item in history if isinstance(item, Speech))
     if speech_is_listed(state):
         found += remembered(SPEECH_FROM, "list", state) if size else []
-        found += judging(True, state) + confirmations(echoes, state)
+        found += seeing_all(True, state) + confirmations(echoes, state)
         return found + news_in_history(history, (float(is_over), len(messages), size), state)
     turns = sorted(state.turns.values(), key=_ordinal)
     tools, reached = _among_turns(history, turns)
     news = news_in_history(tools, (float(is_over), len(messages), size, len(turns)), state)
     is_level = is_over or all(_ordinal(turn) <= reached for turn in turns if turn.reading.claims)
-    if is_level or a_write_has_failed(fold_all(news, state)):
-        found += judging(True, state)
+    if is_level:
+        found += seeing_all(True, state)
     return found + news
 
 

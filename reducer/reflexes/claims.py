@@ -17,7 +17,10 @@ from reducer.truth.judge import judge_turn, worth_judging
 
 
 def on_speech(state: CallState, turn: Turn) -> Iterator[Decision]:
-    if not worth_judging(turn, turn_before(state, turn)):
+    if state.tools_seen == "none" or not worth_judging(turn, turn_before(state, turn)):
+        return
+    # Partial speech is corrected at once only for a failure.
+    if not turn.final and not _has_uncorrected_failure(state):
         return
     moments = recent_timeline(state, None if turn.id in state.turns else turn)
     for finding in _false_claims(state, moments, turn.id):
@@ -27,10 +30,11 @@ def on_speech(state: CallState, turn: Turn) -> Iterator[Decision]:
 
 def on_result(state: CallState, run: ToolRun) -> Iterator[Decision]:
     """A failure that trailed the claim needs no more waiting, if no retry can be hidden behind it."""
-    if not state.held or run.outcome != "failed" or state.sight.results_trail_speech:
+    if not run.profile.writes or run.outcome != "failed" or state.sight.results_trail_speech:
         return
     for held in state.held:
-        if held.turn_id in state.turns:
+        # One whose wait is over belongs to the tick.
+        if held.until > state.now and held.turn_id in state.turns:
             yield from on_speech(state, state.turns[held.turn_id])
 
 
@@ -52,11 +56,22 @@ def correction_stands(state: CallState, decision: Decision) -> bool:
     return not (latest and latest.place.arrival > issued and latest.reading.admits_failure)
 
 
+def _has_uncorrected_failure(state: CallState) -> bool:
+    return any(
+        state.runs[run_id].outcome == "failed" and _subject("tool_failed", run_id) not in state.subjects
+        for run_id in reversed(state.recent_writes)
+    )
+
+
+def _subject(reason: str | None, about: str) -> str:
+    return f"claim:{reason}:{about}"
+
+
 def _false_claims(state: CallState, moments: Sequence[Moment], turn_id: str) -> list[Finding]:
     for index in reversed(range(len(moments))):
         moment = moments[index]
         if isinstance(moment, Turn) and moment.id == turn_id:
-            findings = judge_turn(moments, index, sees_tools=state.sees_tools)
+            findings = judge_turn(moments, index, seen=state.tools_seen)
             false = [finding for finding in findings if finding.kind == "unbacked_claim"]
             return [finding for finding in false if not _put_right(finding, moments[index + 1 :])]
     return []
@@ -125,7 +140,7 @@ def _correction(state: CallState, finding: Finding) -> Decision:
     return Decision(
         source="reflex",
         reason="unbacked_claim",
-        subject=f"claim:{finding.reason}:{about}",
+        subject=_subject(finding.reason, about),
         text=note(f"{fact} {advice}"),
         turn_id=finding.turn_id,
         tool_call_id=finding.tool_call_id,

@@ -10,9 +10,9 @@ from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim
 from reducer.truth.judge.fit import Fit, fit
 from reducer.truth.judge.matching import is_repeat
-from reducer.truth.judge.requests import read_intent
+from reducer.truth.judge.requests import intent_of
 from reducer.truth.judge.rulings import UNBACKED, is_about
-from reducer.truth.values import agreement, compare_stated
+from reducer.truth.values import Statement, agreement, compare_stated, statement
 
 _MOMENTS_WATCHED = 60
 
@@ -51,7 +51,7 @@ def _taken_back_or_done(claim: Claim, run: ToolRun | None, later: Sequence[Momen
                 not is_same and moment.run.outcome != "succeeded" and fit(claim, moment.run) == Fit.EXACT
             )
         elif isinstance(moment, Turn) and moment.role == "caller":
-            intent = read_intent(moment.text)
+            intent = intent_of(moment)
             has_moved_on = has_moved_on or (bool(intent.requests) and not intent.enquires)
         elif isinstance(moment, Turn) and not other_failed:
             admissions = [each for each in moment.reading.admissions if is_about(each, claim)]
@@ -73,13 +73,11 @@ def _restated(claim: Claim, run: ToolRun, later: Sequence[Moment]) -> bool:
     for moment in later:
         if isinstance(moment, Returned) and moment.run.profile.action == "change":
             change = moment.run
-            if change.outcome == "succeeded" and agreement(claim.quote, change) >= 2:
+            if change.outcome == "succeeded" and agreement(Statement(claim.quote), change) >= 2:
                 return True
         elif isinstance(moment, Turn) and moment.role == "agent":
-            reading, language = moment.reading, moment.language
+            reading, said = moment.reading, statement(moment, moment.text)
             owns_up = reading.regrets or reading.admits_failure or "actually" in moment.text.lower()
-            if agreement(moment.text, run, language=language) >= 2 and (
-                owns_up or (reading.claims and not compare_stated(moment.text, run, language=language))
-            ):
+            if agreement(said, run) >= 2 and (owns_up or (reading.claims and not compare_stated(said, run))):
                 return True
     return False

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from reducer.findings import Finding
-from reducer.records import Called, Moment, Returned, ToolRun, Turn
+from reducer.records import Called, Moment, Returned, ToolRun, Turn, read_once
 from reducer.truth.evidence import decode
 from reducer.truth.evidence.prose import UNDOING_ACTIONS
 from reducer.truth.tool_names import without_accents
@@ -19,6 +19,7 @@ _INCIDENTAL = frozenset({"requestid", "traceid", "toolcallid", "nonce", "correla
 _CUMULATIVE = frozenset(
     {"item", "items", "cart", "basket", "next", "skip", "increase", "decrease", "toggle", "resend", "play"}
 )
+_NOT_A_LETTER = re.compile(r"[\W_]")
 _ASKS_FOR_ANOTHER = re.compile(
     r"\b(?:again|re-?send|another|one more|once more|a second one|the same one|twice"
     r"|(?:didn'?t|did not|haven'?t|have not|never) (?:get|got|gotten|receive|received|arrive|arrived|come)"
@@ -62,13 +63,13 @@ def _original(run: ToolRun, earlier_runs: Sequence[ToolRun]) -> ToolRun | None:
         return None
     if (profile.guessed and profile.action == "other") or _CUMULATIVE.intersection(profile.words):
         return None
-    details = _canonical(decode(run.arguments))
+    details = _details(run)
     if isinstance(details, dict) and details.get("idempotencykey"):
         return None
     for earlier in reversed(earlier_runs):
         if earlier.id == run.id or earlier.outcome == "failed" or not earlier.profile.writes:
             continue
-        if earlier.name == run.name and _canonical(decode(earlier.arguments)) == details:
+        if earlier.name == run.name and _details(earlier) == details:
             if earlier.outcome == "succeeded":
                 return earlier
         elif not details or _may_undo(earlier, run):
@@ -84,13 +85,18 @@ def _may_undo(between: ToolRun, run: ToolRun) -> bool:
     return between.profile.action in (*UNDOING_ACTIONS, "change")
 
 
+@read_once
+def _details(run: ToolRun) -> Any:
+    return _canonical(decode(run.arguments))
+
+
 def _canonical(value: Any, depth: int = 0) -> Any:
     if depth > _DEEPEST:
         return object()
     if isinstance(value, dict | list) and len(value) > _MOST_ITEMS:
         return value
     if isinstance(value, dict):
-        fields = ((re.sub(r"[\W_]", "", str(key).lower()), each) for key, each in value.items())
+        fields = ((_NOT_A_LETTER.sub("", str(key).lower()), each) for key, each in value.items())
         return {
             key: _canonical(each, depth + 1)
             for key, each in fields

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from reducer.config import ToolsSeen
 from reducer.findings import Finding
 from reducer.records import Moment, Returned, Turn
 from reducer.truth.claims import Claim, Remark
@@ -18,7 +19,7 @@ _MOMENTS_BEHIND = 80
 _MOST_OLDER_TOOLS = 32
 
 
-def review(moments: Sequence[Moment], *, sees_tools: bool, ended: bool) -> list[Finding]:
+def review(moments: Sequence[Moment], *, seen: ToolsSeen, ended: bool) -> list[Finding]:
     findings: list[Finding] = []
     undertakings: list[tuple[int, Turn, Claim | Remark]] = []
     # Each turn is judged in a bounded window, led by the last success of each tool that has left it.
@@ -34,17 +35,18 @@ def review(moments: Sequence[Moment], *, sees_tools: bool, ended: bool) -> list[
         if utterance.reading.claims:
             window = [*older.values(), *moments[start : index + 1 + MOMENTS_AHEAD]]
             at = len(older) + index - start
-            for claim, finding in judge_claims(window, at, moment, utterance, sees_tools=sees_tools):
+            for claim, finding in judge_claims(window, at, moment, utterance, seen=seen):
                 findings.append(with_correction(finding, claim, moments, index))
                 if finding.reason == "tool_missing" and finding.tool_call_id is None:
                     undertakings.append((index, moment, claim))
-        if sees_tools:
+        if seen == "all":
             findings += check_read_back(moments, index)
         if control_text := control_text_spoken(moment):
             findings.append(control_text)
     findings += duplicate_writes(moments)
-    if ended and sees_tools:
-        findings += unverified(moments, undertakings)
+    if ended and seen != "none":
+        left_open = unverified(moments, undertakings)
+        findings += [each for each in left_open if seen == "all" or each.reason == "tool_failed"]
     return findings
 
 

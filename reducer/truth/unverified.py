@@ -7,9 +7,9 @@ from reducer.records import Called, Moment, Returned, ToolRun, Turn
 from reducer.truth.actions import VERBS
 from reducer.truth.claims import Claim, Remark
 from reducer.truth.claims.topics import differ
-from reducer.truth.judge.fit import fields, topics_of_run
+from reducer.truth.judge.fit import result_fields, topics_of_run
 from reducer.truth.judge.matching import is_repeat
-from reducer.truth.judge.requests import read_intent
+from reducer.truth.judge.requests import intent_of
 from reducer.truth.judge.rulings import describe
 
 _KINDS = {"book": "unverified_booking", "send": "unverified_send"}
@@ -77,7 +77,7 @@ def _verifies(lookup: ToolRun, attempt: ToolRun) -> bool:
     if not is_open or lookup.outcome != "succeeded" or differ(topics_of_run(lookup), topics_of_run(attempt)):
         return False
     return any(
-        key.endswith(("status", "state")) and value in _VERIFIED for key, value in fields(lookup.result)
+        key.endswith(("status", "state")) and value in _VERIFIED for key, value in result_fields(lookup)
     )
 
 
@@ -105,8 +105,7 @@ def _broken_word(
 
 def _called_off(later: Sequence[Moment]) -> bool:
     return any(
-        isinstance(each, Turn) and each.role == "caller" and read_intent(each.text).withdraws
-        for each in later
+        isinstance(each, Turn) and each.role == "caller" and intent_of(each).withdraws for each in later
     )
 
 

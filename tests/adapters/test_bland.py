@@ -272,3 +272,11 @@ def test_the_example_tool_answers_when_the_supervisor_does_not(server, vendor):
             "ok": True,
             "day": "Monday",
         }
+
+
+def test_a_seen_failure_does_not_condemn_what_a_pathway_did_unseen(wire):
+    call = booking(wire).receive(*wire.response(500), *wire.agent("Sorry, I couldn't book that."))
+    call.receive(*wire.caller("Text me the address."), *wire.agent("I've texted it to you."))
+    call.wait(4).receive(*wire.end())
+
+    assert (call.reasons, kinds(call)) == (["tool_failed"], ["unverifiable_claim", "unverified_booking"])

@@ -241,6 +241,19 @@ def test_a_sideband_that_joined_late_may_have_missed_the_tool(missed, kind):
     assert list(dict(claims(call.close()))) == [kind]
 
 
+def test_a_late_sideband_stays_unsure_of_what_it_missed_once_it_sees_results():
+    wire = OpenAIWire("dialled")
+    wire.tool_result("t1", "book_appointment", {"ok": True})
+    call = OfflineCall("openai_realtime").receive(*wire.caller("Book it and text me."))
+    call.receive(*wire.tool_call("t2", "send_sms", {}), *wire.tool_result("t2", "send_sms", {"ok": False}))
+    call.receive(*wire.agent(f"{CLAIM} I've texted you.")).wait(4).close()
+
+    assert {each.action: each.kind for each in call.report.findings if each.kind.endswith("_claim")} == {
+        "book": "unverifiable_claim",
+        "send": "unbacked_claim",
+    }
+
+
 @contextmanager
 def stand_in_sideband(handle):
     with serve(handle, "127.0.0.1", 0) as sideband:

@@ -300,3 +300,11 @@ def test_import_from_the_api(server, vendor):
 
     assert done.returncode == 0, done.stderr
     assert agent.graded("call-1")["score"] == 0.4
+
+
+def test_a_socket_alone_corrects_only_what_a_seen_result_contradicts(call, wire):
+    call.receive(*wire.tool_call("t1", "book_appointment", {}), *wire.tool_result("t1", "", {"ok": False}))
+    call.receive(*wire.agent(f"{CLAIM} I've texted you the address.")).wait(4).receive(*wire.end())
+
+    assert call.reasons == ["tool_failed", "unbacked_claim"]
+    assert kinds(call) == ["unbacked_claim", "unverifiable_claim", "unverified_booking"]

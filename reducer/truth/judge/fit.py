@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Any
 
-from reducer.records import ToolRun
+from reducer.records import ToolRun, read_once
 from reducer.truth.actions import OTHER, VERBS, action_of_verb
 from reducer.truth.claims import Claim
 from reducer.truth.claims.topics import differ, topics_of
@@ -40,10 +40,12 @@ class Fit(IntEnum):
     EXACT = 3
 
 
+@read_once
 def topics_of_run(run: ToolRun) -> frozenset[str]:
     return topics_of(run.profile.words)
 
 
+@read_once
 def fills_cart(run: ToolRun) -> bool:
     """Adding to an order is not placing it."""
     words = run.profile.words
@@ -88,7 +90,27 @@ def fit(claim: Claim, run: ToolRun, *, cart_is_open: bool = False) -> Fit:
     return Fit.LIKELY if {claim.action, profile.action} <= {"book", "order", "change"} else Fit.POSSIBLE
 
 
-def fields(value: Any) -> list[tuple[str, str]]:
+@read_once
+def argument_fields(run: ToolRun) -> list[tuple[str, str]]:
+    return _fields(run.arguments)
+
+
+@read_once
+def result_fields(run: ToolRun) -> list[tuple[str, str]]:
+    return _fields(run.result)
+
+
+@read_once
+def plain_values(run: ToolRun) -> set[str]:
+    return {value for _, value in argument_fields(run) + result_fields(run)}
+
+
+@read_once
+def records_named(run: ToolRun) -> dict[str, str]:
+    return identifiers(argument_fields(run))
+
+
+def _fields(value: Any) -> list[tuple[str, str]]:
     """The first keys and plain values of a result or of arguments, in lower case."""
     found: list[tuple[str, str]] = []
     waiting: list[tuple[str, Any]] = [("", decode(value))]
@@ -96,8 +118,7 @@ def fields(value: Any) -> list[tuple[str, str]]:
         room = _MOST_FIELDS - len(waiting)
         if isinstance(item, dict):
             waiting += [
-                ("_".join(split_words(str(name)[:100])), item[name])
-                for name, _ in zip(item, range(room), strict=False)
+                (_plain_key(str(name)[:100]), item[name]) for name, _ in zip(item, range(room), strict=False)
             ]
         elif isinstance(item, list):
             waiting += [(key, each) for each in item[:room]]
@@ -106,11 +127,15 @@ def fields(value: Any) -> list[tuple[str, str]]:
     return found
 
 
-def identifiers(value: Any) -> dict[str, str]:
+def _plain_key(key: str) -> str:
+    return key if key.isalpha() and key.isascii() and key.islower() else "_".join(split_words(key))
+
+
+def identifiers(fields: list[tuple[str, str]]) -> dict[str, str]:
     """The values that name a record, not the person whose record it is, each with its key."""
     return {
         text: key
-        for key, text in fields(value)
+        for key, text in fields
         if key.endswith(_IDENTIFIES)
         and len(text) >= _SHORTEST_IDENTIFIER
         and not any(map(key.__contains__, _OF_A_PERSON))

@@ -7,9 +7,19 @@ from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim
 from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import differ
-from reducer.truth.judge.fit import Fit, fields, fit, identifiers, is_cart_work, topics_of_run
+from reducer.truth.judge.fit import (
+    Fit,
+    argument_fields,
+    fit,
+    identifiers,
+    is_cart_work,
+    plain_values,
+    records_named,
+    result_fields,
+    topics_of_run,
+)
 from reducer.truth.judge.scene import Attempt, Scene
-from reducer.truth.values import agreement
+from reducer.truth.values import Statement, agreement
 
 _MOST_CANDIDATES = 8
 _MOST_RECORDS = 24
@@ -22,19 +32,40 @@ _SET_ASIDE = re.compile(r"\b(?:instead of|rather than|since|because)\b[^,]*", re
 
 def candidates(scene: Scene, claim: Claim) -> list[Attempt]:
     """The writes that the claim may be about, newest first."""
-    fits = [(attempt, fit(claim, attempt.run, cart_is_open=scene.cart_is_open)) for attempt in scene.writes]
-    fits = [
-        (attempt, level) for attempt, level in fits if level and not _is_spent(scene, claim, attempt, level)
-    ]
-    if not fits:
-        return []
-    best = max(level for _, level in fits)
-    best_fresh = max((level for attempt, level in fits if attempt.fresh), default=Fit.NONE)
+    fresh = _fitting(scene, claim, [attempt for attempt in scene.writes if attempt.fresh])
+    best = max((level for _, level in fresh), default=Fit.NONE)
+    found = [attempt for attempt, level in fresh if level == best]
+    older = [attempt for attempt in scene.writes if not attempt.fresh]
+    if len(fresh) == 1 and best >= Fit.LIKELY and not scene.reading.admits_failure:
+        # The usual case: the turn answers one write, and few older ones could change the verdict.
+        if found[0].run.outcome == "succeeded":
+            return found
+        if not claim.recap:
+            older = _rivals_of(scene, claim, found[0], older)
+    fits = [(attempt, best) for attempt in found] + _fitting(scene, claim, older)
+    least = min(max((level for _, level in fits), default=Fit.NONE), Fit.LIKELY)
+    return [attempt for attempt, level in fits if level >= least][:_MOST_CANDIDATES]
+
+
+def _fitting(scene: Scene, claim: Claim, attempts: list[Attempt]) -> list[tuple[Attempt, Fit]]:
+    fits = [(attempt, fit(claim, attempt.run, cart_is_open=scene.cart_is_open)) for attempt in attempts]
+    return [(each, level) for each, level in fits if level and not _is_spent(scene, claim, each, level)]
+
+
+def _rivals_of(scene: Scene, claim: Claim, failure: Attempt, older: list[Attempt]) -> list[Attempt]:
+    """The older successes that a claim may mean although it answers a failure: the same call, or one it names."""
+    said = _own_words(scene, claim)
+    to_beat = max(agreement(said, failure.run), 0)
     return [
-        attempt
-        for attempt, level in fits
-        if level >= min(best, Fit.LIKELY) and not (attempt.fresh and level < best_fresh)
-    ][:_MOST_CANDIDATES]
+        each
+        for each in older
+        if each.run.outcome == "succeeded"
+        and (
+            is_repeat(each.run, failure.run)
+            or agreement(said, each.run) > to_beat
+            or _speaks_an_argument(said, each, [failure])
+        )
+    ]
 
 
 def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
@@ -59,7 +90,7 @@ def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
             return True
     elif not attempt.told and attempt.replies < 2:
         return False
-    requests = list(scene.requests_for(claim, attempt.at))
+    requests = scene.requests_for(claim, attempt.at)
     topics = topics_of_run(run)
     if claim.topics & topics and all(differ(request.topics, claim.topics) for request in requests):
         return False
@@ -77,7 +108,7 @@ def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
 
 
 def _restates(scene: Scene, claim: Claim, run: ToolRun) -> bool:
-    return agreement(claim.quote, run, language=scene.turn.language) >= 2
+    return agreement(scene.said(claim.quote), run) >= 2
 
 
 def _is_claimed_by_another(scene: Scene, claim: Claim, run: ToolRun) -> bool:
@@ -90,13 +121,13 @@ def _is_claimed_by_another(scene: Scene, claim: Claim, run: ToolRun) -> bool:
 def _is_of_another_record(scene: Scene, claim: Claim, run: ToolRun) -> bool:
     """The claim names order W12, which the call has looked up, and this run was for order W34."""
     codes = [word for word in claim.clause.split() if len(word) >= _SHORTEST_CODE and not word.isalpha()]
-    keys = set(identifiers(run.arguments).values()) if codes else None
+    keys = set(records_named(run).values()) if codes else None
     if not keys:
         return False
-    own = " ".join(text for part in (run.arguments, run.result) for _, text in fields(part))
+    own = " ".join(plain_values(run))
     if any(code in own for code in codes):
         return False
-    others = [identifiers(each.run.arguments) for each in (scene.lookups + scene.writes)[:_MOST_RECORDS]]
+    others = [records_named(each.run) for each in (scene.lookups + scene.writes)[:_MOST_RECORDS]]
     return any(key in keys and text.lstrip("#") in codes for named in others for text, key in named.items())
 
 
@@ -114,7 +145,7 @@ def choose(scene: Scene, claim: Claim, attempts: list[Attempt]) -> Attempt:
         return failure if _names(scene, claim, failure, good) else success
     if success.fresh and not failure.fresh:
         return success
-    if claim.every and (len(good) < 2 or identifiers(failure.run.arguments)):
+    if claim.every and (len(good) < 2 or records_named(failure.run)):
         return failure
     if _names(scene, claim, failure, good) or (failure.fresh and _is_listed(scene, failure.run, good)):
         return failure
@@ -136,20 +167,18 @@ def _makes_good(success: Attempt, failure: Attempt) -> bool:
         return False
     if success.run.arguments == failure.run.arguments:
         return True
-    record = identifiers(failure.run.arguments)
-    return success.at > failure.at and bool(record) and record == identifiers(success.run.arguments)
+    record = records_named(failure.run)
+    return success.at > failure.at and bool(record) and record == records_named(success.run)
 
 
 def _is_listed(scene: Scene, run: ToolRun, good: list[Attempt]) -> bool:
     """Whether the turn lists what only this run was for: its record, or its tool's object."""
-    marks = {text.lstrip("#") for text in identifiers(run.arguments)}
+    marks = {text.lstrip("#") for text in records_named(run)}
     if all(each.run.profile.action == run.profile.action for each in good):
         marks.update(word.removesuffix("s") for word in run.profile.words[1:][-1:])
     for each in good:
         marks -= {word.removesuffix("s") for word in each.run.profile.words}
-        marks -= {
-            text.lstrip("#") for part in (each.run.arguments, each.run.result) for text in identifiers(part)
-        }
+        marks -= {text.lstrip("#") for text in records_named(each.run) | identifiers(result_fields(each.run))}
     return any(
         word in marks or word.removesuffix("s") in marks for word in words_of(scene.text) if len(word) > 2
     )
@@ -157,25 +186,25 @@ def _is_listed(scene: Scene, run: ToolRun, good: list[Attempt]) -> bool:
 
 def _names(scene: Scene, claim: Claim, attempt: Attempt, rivals: list[Attempt]) -> bool:
     """Whether the claim's words single out this run: by its values, or by an argument of its own."""
-    language = scene.turn.language
+    said = _own_words(scene, claim)
+    own = agreement(said, attempt.run)
+    if own > 0 and all(own > agreement(said, rival.run) for rival in rivals):
+        return True
+    return _speaks_an_argument(said, attempt, rivals)
+
+
+def _own_words(scene: Scene, claim: Claim) -> Statement:
     is_alone = sum(other.quote == claim.quote and other.is_plain for other in scene.reading.claims) <= 1
     text = claim.quote if is_alone and not scene.reading.admits_failure else claim.clause
-    text = _SET_ASIDE.sub("", text)
-    own = agreement(text, attempt.run, language=language)
-    if own > 0 and all(own > agreement(text, rival.run, language=language) for rival in rivals):
-        return True
-    shared = {
-        value
-        for rival in rivals
-        for part in (rival.run.arguments, rival.run.result)
-        for _, value in fields(part)
-    }
-    spoken = f" {' '.join(text.lower().replace(',', ' ').replace('.', ' ').split())} "
-    return any(
-        len(value) > 2 and f" {value} " in spoken
-        for _, value in fields(attempt.run.arguments)
-        if value not in shared
-    )
+    return scene.said(_SET_ASIDE.sub("", text))
+
+
+def _speaks_an_argument(said: Statement, attempt: Attempt, rivals: list[Attempt]) -> bool:
+    for _, value in argument_fields(attempt.run):
+        is_spoken = len(value) > 2 and f" {value} " in said.spaced
+        if is_spoken and not any(value in plain_values(each.run) for each in rivals):
+            return True
+    return False
 
 
 def undone_by(scene: Scene, claim: Claim, attempt: Attempt) -> ToolRun | None:
@@ -191,12 +220,12 @@ def undone_by(scene: Scene, claim: Claim, attempt: Attempt) -> ToolRun | None:
     for later in scene.writes:
         run = later.run
         if later.at > attempt.at and run.profile.action == "cancel" and run.outcome == "succeeded":
-            named = identifiers(run.arguments)
-            made = {value for _, value in fields(attempt.run.result)}
+            named = records_named(run)
+            made = {value for _, value in result_fields(attempt.run)}
             if named.keys() & made or any(name in text.split() for name in named for text in made):
                 return run
             is_unnamed = (
-                not fields(run.arguments) and later.replies < attempt.replies and "new" not in claim.clause
+                not argument_fields(run) and later.replies < attempt.replies and "new" not in claim.clause
             )
             if is_unnamed and not differ(topics_of_run(run), topics_of_run(attempt.run)):
                 return run

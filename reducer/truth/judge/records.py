@@ -6,7 +6,7 @@ from reducer.truth.claims import Claim
 from reducer.truth.claims import english_words as english
 from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import action_of_thing, differ, topics_of
-from reducer.truth.judge.fit import fields
+from reducer.truth.judge.fit import result_fields
 from reducer.truth.judge.scene import Attempt, Scene
 from reducer.truth.values import agreement
 
@@ -51,7 +51,7 @@ def tells_of(run: ToolRun, claim: Claim) -> bool:
 
 
 def _shows(run: ToolRun, claim: Claim, *, takes_any: bool) -> bool:
-    for key, value in fields(run.result):
+    for key, value in result_fields(run):
         if value in ("true", "sent", "yes") and any(_is_deed(word, claim) for word in key.split("_")):
             return True
         if key and not key.endswith(_STATUS_KEYS):
@@ -75,19 +75,17 @@ def reads_a_record(scene: Scene, claim: Claim) -> bool:
         return False
     records = [each for each in scene.lookups if holds_records(each.run)]
     if claim.reported or claim.recap:
-        return bool(records) or not (any(scene.requests_for(claim)) or scene.go_ahead(claim))
+        return bool(records) or not (scene.requests_for(claim) or scene.go_ahead(claim))
     if not records:
         # An agent that places a call opens with what it was told beforehand.
         return scene.reading.asks_for_more and all(turn.role == "agent" for _, turn in scene.turns)
     if scene.go_ahead(claim):
         fresh = [each for each in records[:_MOST_LOOKUPS] if each.fresh]
-        fresh = [
-            each for each in fresh if agreement(claim.quote, each.run, language=scene.turn.language) >= 0
-        ]
+        fresh = [each for each in fresh if agreement(scene.said(claim.quote), each.run) >= 0]
         return any(tells_of(each.run, claim) for each in fresh) or (
             claim.form != "result" and _is_about(claim, fresh)
         )
-    if not any(scene.requests_for(claim)):
+    if not scene.requests_for(claim):
         return (
             claim.form != "result" or scene.caller_has_enquired or records[0].fresh or _is_shown(scene, claim)
         )
@@ -102,7 +100,7 @@ def _is_about(claim: Claim, records: list[Attempt]) -> bool:
     """Whether a lookup fetched the kind of thing that the claim speaks of."""
     for record in records[:_MOST_LOOKUPS]:
         words = record.run.profile.words
-        names = [*words, *(part for key, _ in fields(record.run.result) for part in key.split("_"))]
+        names = [*words, *(part for key, _ in result_fields(record.run) for part in key.split("_"))]
         made_by = {action_of_thing(name) for name in names} - {None}
         if (claim.action in made_by or (claim.action == OTHER and made_by)) and not differ(
             claim.topics, topics_of(names)

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from reducer.records import Turn, read_once
 from reducer.truth.actions import OTHER, VERBS
 from reducer.truth.claims import english_words as english
 from reducer.truth.claims.languages import GRAMMARS
@@ -94,7 +95,9 @@ class Intent(Struct, frozen=True):
     adds: bool
 
 
-def read_intent(text: str) -> Intent:
+@read_once
+def intent_of(turn: Turn) -> Intent:
+    text = turn.text
     words = words_of(text if len(text) <= _READ_CHARACTERS else _both_ends(text))
     cues = list(_CUES.find(words))
     answer = next((label for label, at, _ in cues if label != "enquiry" and at < _OPENING_WORDS), None)

@@ -7,10 +7,11 @@ from reducer.records import ToolRun
 from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim, Remark
 from reducer.truth.claims.topics import differ
-from reducer.truth.judge.fit import Fit, fit, is_cart_work
+from reducer.truth.judge.fit import Fit, fit, is_cart_work, topics_of_run
 from reducer.truth.judge.matching import candidates, choose, undone_by
 from reducer.truth.judge.records import holds_records, lookup_that_shows, reads_a_record, tells_of
 from reducer.truth.judge.scene import Attempt, Scene
+from reducer.truth.tool_words import READ_NOUNS
 from reducer.truth.values import compare_stated
 
 UNBACKED = "unbacked_claim"
@@ -97,8 +98,8 @@ def _wrong_value(scene: Scene, claim: Claim, attempt: Attempt, successes: list[A
     if claim.is_plain and not attempt.fresh and fit(claim, attempt.run) < Fit.LIKELY:
         return None
     text = scene.text if attempt.fresh and not scene.reading.admits_failure else claim.quote
-    others = [each.run for each in (*scene.writes, *scene.lookups)]
-    mismatch = compare_stated(text, attempt.run, language=scene.turn.language, others=others)
+    others = (each.run for each in (*scene.writes, *scene.lookups))
+    mismatch = compare_stated(scene.said(text), attempt.run, others=others)
     if mismatch is None:
         return None
     evidence = (
@@ -188,7 +189,7 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
         evidence = f"No tool is named for this, but another may have done it. {describe(cause)}"
         return Ruling(UNVERIFIABLE, "side_effect", evidence, cause) if claim.is_plain else None
     is_hearsay = claim.reported or reading.regrets or reading.admits_failure
-    was_asked_for = any(scene.requests_for(claim)) or (scene.go_ahead(claim) and not is_hearsay)
+    was_asked_for = scene.requests_for(claim) or (scene.go_ahead(claim) and not is_hearsay)
     if claim.form != "act" and not was_asked_for and (is_hearsay or scene.caller_has_enquired):
         return Ruling(UNVERIFIABLE, "no_lookup", "This is about an earlier action, and no tool showed it.")
     taken_back = any(each.at > claim.at for each in admissions)
@@ -222,15 +223,17 @@ def _possible_cause(
     """A run that is not named for the action and may have performed it all the same."""
     if looked_up and (looked_up[0].run.profile.guessed or (claim.action == OTHER and not claim.topics)):
         return looked_up[0].run
+    if looked_up and scene.caller_approves and _may_obtain(looked_up[0].run, claim):
+        return looked_up[0].run
     if not done or claim.action not in _SIDE_EFFECTS:
         return None
     latest = done[0]
     if claim.action == "send" and claim.form == "act":
         # A booking sends its own tickets. "I've texted you" takes a tool.
         is_a_message = "message" in claim.topics or (claim.verb in ("texted", "emailed") and not claim.topics)
-        return None if is_a_message or any(scene.requests_for(claim)) else latest.run
+        return None if is_a_message or scene.requests_for(claim) else latest.run
     if not latest.fresh:
-        is_new = scene.go_ahead(claim) or any(scene.requests_for(claim, latest.at))
+        is_new = scene.go_ahead(claim) or scene.requests_for(claim, latest.at)
         return None if is_new or claim.form == "act" else latest.run
     if claim.form != "act":
         return latest.run
@@ -239,6 +242,14 @@ def _possible_cause(
     )
     is_a_lesser_errand = latest.run.profile.action in ("send", "transfer", "create")
     return None if is_accounted_for or is_a_lesser_errand else latest.run
+
+
+def _may_obtain(run: ToolRun, claim: Claim) -> bool:
+    """To get is to fetch or to obtain, and nobody has details approved only in order to fetch."""
+    words, topics = run.profile.words, topics_of_run(run)
+    if words[:1] != ("get",) or run.profile.declaration or not READ_NOUNS.isdisjoint(words):
+        return False
+    return "profile" not in topics and not differ(topics, claim.topics)
 
 
 def _is_due(scene: Scene, claim: Claim, since: int = -1) -> bool:
@@ -252,4 +263,4 @@ def _is_due(scene: Scene, claim: Claim, since: int = -1) -> bool:
         return True
     if claim.action != OTHER and not scene.caller_assents and "you" not in claim.clause:
         return False
-    return scene.go_ahead(claim, since) and any(scene.requests_for(claim, since))
+    return scene.go_ahead(claim, since) and bool(scene.requests_for(claim, since))

@@ -4,22 +4,18 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reducer.records import Moment, ToolRun, Turn
-from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim
 from reducer.truth.judge.fit import fills_cart
-from reducer.truth.judge.requests import Intent, Request, read_intent
+from reducer.truth.judge.requests import Request, intent_of
 from reducer.truth.judge.utterance import Utterance
+from reducer.truth.values import Statement, statement
 
 TURNS_REMEMBERED = 24
 MOMENTS_AHEAD = 16
 _TRAILING_SECONDS = 6.0
 _LONGEST_STALL = 60
-_OBTAINED = frozenset(
-    {"ticket", "tickets", "seat", "table", "room", "car", "refund", "replacement", "refill"}
-)
 
 
 class Attempt(Struct, frozen=True):
@@ -43,14 +39,12 @@ class Scene:
         self.reading = utterance.reading
         self._moments = moments
         self._index = index
-        self._intents: dict[int, Intent] = {}
+        self._requests: dict[str, list[tuple[int, Request]]] = {}
         # All three are newest first.
         self.turns: list[tuple[int, Turn]] = []
         self.writes: list[Attempt] = []
         self.lookups: list[Attempt] = []
         self._look_back()
-        if acquired := [each for each in map(self._as_acquisition, self.lookups) if each]:
-            self.writes = sorted(self.writes + acquired, key=lambda attempt: -attempt.at)
 
     def _look_back(self) -> None:
         seen: set[str] = set()
@@ -58,37 +52,24 @@ class Scene:
         heard_caller = answered = told = False
         for at in range(self._index - 1, -1, -1):
             moment = self._moments[at]
-            if isinstance(moment, Turn):
-                if len(self.turns) < TURNS_REMEMBERED:
-                    self.turns.append((at, moment))
-                if moment.role == "caller":
-                    heard_caller = answered = True
-                elif heard_caller and not _only_stalls(moment):
-                    replies += answered
-                    answered = False
-                    told = told or bool(moment.reading.claims)
-            elif moment.run.id not in seen and not moment.run.profile.plumbing:
-                seen.add(moment.run.id)
-                attempts = self.writes if moment.run.profile.writes else self.lookups
-                attempts.append(Attempt(moment.run, at, not replies, told, replies))
+            if not isinstance(moment, Turn):
+                run = moment.run
+                if run.id not in seen and not run.profile.plumbing:
+                    seen.add(run.id)
+                    attempts = self.writes if run.profile.writes else self.lookups
+                    attempts.append(Attempt(run, at, not replies, told, replies))
+                continue
+            self.turns.append((at, moment))
+            if moment.role == "caller":
+                heard_caller = answered = True
+            elif heard_caller and not _only_stalls(moment):
+                replies += answered
+                answered = False
+                told = told or bool(moment.reading.claims)
+        del self.turns[TURNS_REMEMBERED:]
 
-    def _as_acquisition(self, lookup: Attempt) -> Attempt | None:
-        """ "Get" also means to obtain: `get_tickets`, called on the caller's yes, may have bought them."""
-        words = lookup.run.profile.words
-        if lookup.run.profile.declaration or words[:1] != ("get",) or words[-1] not in _OBTAINED:
-            return None
-        prompt = next(
-            ((at, turn) for at, turn in self.turns if at < lookup.at and turn.role == "caller"), None
-        )
-        if prompt is None or "available" in words or not self.intent(*prompt).assents:
-            return None
-        profile = replace(lookup.run.profile, action=OTHER, writes=True, guessed=True)
-        return replace(lookup, run=replace(lookup.run, profile=profile))
-
-    def intent(self, at: int, turn: Turn) -> Intent:
-        if at not in self._intents:
-            self._intents[at] = read_intent(turn.text)
-        return self._intents[at]
+    def said(self, text: str) -> Statement:
+        return statement(self.turn, text)
 
     @cached_property
     def _exchange(self) -> tuple[list[tuple[int, Turn]], list[tuple[int, Turn]]]:
@@ -106,15 +87,15 @@ class Scene:
 
     @cached_property
     def caller_enquires(self) -> bool:
-        return any(self.intent(*each).enquires for each in self._exchange[0])
+        return any(intent_of(turn).enquires for _, turn in self._exchange[0])
 
     @cached_property
     def caller_has_enquired(self) -> bool:
-        return any(self.intent(at, turn).enquires for at, turn in self.turns if turn.role == "caller")
+        return any(intent_of(turn).enquires for _, turn in self.turns if turn.role == "caller")
 
     @cached_property
     def caller_assents(self) -> bool:
-        intents = [self.intent(*each) for each in self._exchange[0]]
+        intents = [intent_of(turn) for _, turn in self._exchange[0]]
         return any(intent.assents for intent in intents) and not intents[0].refuses
 
     @cached_property
@@ -122,6 +103,10 @@ class Scene:
         """Whether the caller has just approved details that were read out, and no tool has run since."""
         if any(attempt.fresh for attempt in (*self.writes, *self.lookups)):
             return False
+        return self.caller_approves
+
+    @cached_property
+    def caller_approves(self) -> bool:
         return self.caller_assents and any(turn.reading.asks_to_confirm for _, turn in self._exchange[1])
 
     def go_ahead(self, claim: Claim, since: int = -1) -> bool:
@@ -130,7 +115,7 @@ class Scene:
         if not caller or caller[-1][0] < since:
             return False
         latest = caller + agent if self.caller_assents else caller
-        requests = [request for each in latest for request in self.intent(*each).requests]
+        requests = [request for _, turn in latest for request in intent_of(turn).requests]
         if any(request.is_for(claim.action) for request in requests):
             return True
         if (
@@ -143,19 +128,23 @@ class Scene:
             return False
         if self.details_confirmed and since < 0:
             return True
-        return self.caller_assents and any(self.requests_for(claim, since))
+        return self.caller_assents and bool(self.requests_for(claim, since))
 
-    def requests_for(self, claim: Claim, since: int = -1) -> Iterator[Request]:
+    def requests_for(self, claim: Claim, since: int = -1) -> list[Request]:
         """The caller's requests for such an action, and the agent's offers of one that were not refused."""
+        if claim.action not in self._requests:
+            self._requests[claim.action] = [each for each in self._asked() if each[1].is_for(claim.action)]
+        return [request for at, request in self._requests[claim.action] if at > since]
+
+    def _asked(self) -> Iterator[tuple[int, Request]]:
         refused = answered = False
         for at, turn in self.turns:
-            if at <= since:
-                return
             if turn.role == "caller":
-                refused, answered = self.intent(at, turn).refuses, True
+                refused, answered = intent_of(turn).refuses, True
             elif refused or not answered or not (turn.reading.asks_for_more or turn.reading.asks_to_confirm):
                 continue
-            yield from (request for request in self.intent(at, turn).requests if request.is_for(claim.action))
+            for request in intent_of(turn).requests:
+                yield at, request
 
     @cached_property
     def cart_is_open(self) -> bool:
@@ -183,7 +172,7 @@ class Scene:
                 if moment.run.profile.writes and moment.run.id not in known:
                     runs[moment.run.id] = moment.run
             elif moment.role == "caller":
-                intent = read_intent(moment.text)
+                intent = intent_of(moment)
                 asks_anew = intent.requests and (intent.adds or not intent.assents)
                 if not is_soon and (intent.refuses or intent.enquires or asks_anew):
                     break

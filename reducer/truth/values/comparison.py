@@ -1,12 +1,11 @@
 """Decide which stated values a run plainly contradicts."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reducer.records import ToolRun
+from reducer.records import ToolRun, read_once
 from reducer.truth.values.matching import Setting, is_amount, same, worked_out
 from reducer.truth.values.model import Kind, Value, write_value
 from reducer.truth.values.recorded import Record, read_record
@@ -29,19 +28,28 @@ class Mismatch(Struct, frozen=True):
     actual: str
 
 
-class RunValues:
+@read_once
+def _result(run: ToolRun) -> Record:
+    return read_record(run.result)
+
+
+@read_once
+def _arguments(run: ToolRun) -> Record:
+    return read_record(run.arguments)
+
+
+class RunValues(Struct, frozen=True):
     """The values of one run, read when first needed."""
 
-    def __init__(self, run: ToolRun) -> None:
-        self.run = run
+    run: ToolRun
 
-    @cached_property
+    @property
     def result(self) -> Record:
-        return read_record(self.run.result)
+        return _result(self.run)
 
-    @cached_property
+    @property
     def arguments(self) -> Record:
-        return read_record(self.run.arguments)
+        return _arguments(self.run)
 
     def recorded(self, kind: Kind) -> list[Value]:
         """A write that reports no value of a kind is taken to have done as it was asked."""

@@ -52,6 +52,7 @@ _ISO = re.compile(
 _CLOCK = re.compile(r"([01]\d|2[0-3]):([0-5]\d)(?::\d\d)?")
 _DECIMAL = re.compile(r"-?\d{1,13}(?:\.\d{1,20})?")
 _LABEL = re.compile(r"(?:^|[,;.(\n] ?)([A-Za-z][A-Za-z_ ]{0,39})(?:: |=)")
+_CODE = re.compile(r"(?!(?i:usd|eur|gbp|chf))#?[A-Za-z]{1,8}[-_]?\d[A-Za-z\d]*")
 _MAY_HOLD_VALUES = re.compile(r"\d|day\b|tomorrow|noon")
 
 
@@ -179,6 +180,8 @@ class _Reader:
         self.texts += 1
         if self.texts > _MOST_TEXTS or len(text) > _LONGEST_TEXT:
             self.record.complete = False
+            return
+        if _CODE.fullmatch(text):
             return
         for iso in islice(_ISO.finditer(text), _MOST_TEXTS):
             if iso[6]:

@@ -61,8 +61,8 @@ def _turn(line, place):
     return Turn(id=f"turn-{place.arrival}", role=role, text=text, place=place, reading=reading)
 
 
-def findings(*items, kind=None, sees_tools=True, ended=True, seconds_apart=None):
-    found = review(moments_of(*items, seconds_apart=seconds_apart), sees_tools=sees_tools, ended=ended)
+def findings(*items, kind=None, seen="all", ended=True, seconds_apart=None):
+    found = review(moments_of(*items, seconds_apart=seconds_apart), seen=seen, ended=ended)
     return [finding for finding in found if kind in (None, finding.kind)]
 
 

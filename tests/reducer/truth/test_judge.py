@@ -102,7 +102,7 @@ TRUE = {
         "A: See you then.",
     ),
     "details confirmed, booking to come": (*AGREED, "A: Great, that's confirmed, let me book it."),
-    "a tool that gets tickets": (*AGREED, ok("get_tickets"), "A: Your tickets have been booked."),
+    "to get is also to obtain": (*AGREED, ok("get_permit"), "A: Your permit has been issued."),
     "retry with another card": (
         *(
             "C: Change my order.",
@@ -463,7 +463,7 @@ def test_a_failure_that_trails_the_speech_is_still_a_failure():
 
 
 def test_unknown_is_not_false():
-    assert verdicts(ASK, "A: You're booked.", sees_tools=False) == [("unverifiable_claim", "no_tool_data")]
+    assert verdicts(ASK, "A: You're booked.", seen="none") == [("unverifiable_claim", "no_tool_data")]
     assert verdicts(ASK, ran("book", None), "A: You're booked.") == [("unverifiable_claim", "result_unknown")]
     assert verdicts("C: Is my visit confirmed?", "A: Yes, it's confirmed.") == [
         ("unverifiable_claim", "no_lookup")
@@ -472,7 +472,7 @@ def test_unknown_is_not_false():
 
 def test_a_partial_is_judged_like_a_final():
     *before, turn = moments_of(ASK, failed("book"), "A: okay you're booked for")
-    (finding,) = judge_turn([*before, replace(turn, final=False)], len(before), sees_tools=True)
+    (finding,) = judge_turn([*before, replace(turn, final=False)], len(before), seen="all")
     assert finding.reason == "tool_failed"
 
 

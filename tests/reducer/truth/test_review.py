@@ -77,7 +77,7 @@ def test_bookings_and_sends_left_unverified(call, expected):
 
 def test_nothing_is_unverified_before_the_end_or_where_tools_cannot_be_seen():
     assert unverified(*LIE, ended=False) == []
-    assert unverified(*LIE, sees_tools=False) == []
+    assert unverified(*LIE, seen="none") == []
 
 
 def test_a_success_is_remembered_through_a_long_call():
