@@ -96,7 +96,9 @@ class Connection:
                         await self._store(decode_json(frame.data), "dialled", len(frame.data))
 
     async def _keep_polling(self) -> None:
-        while not (await self._node.log.state(self._call.id)).ended and (pause := await self.poll()):
+        while not (await self._node.log.state(self._call.id)).ended:
+            if (pause := await self.poll()) is None:
+                return
             await asyncio.sleep(pause)
 
     async def poll(self) -> float | None:

@@ -14,8 +14,11 @@ from alembic import command
 from control_plane.storage.schema import alembic_config, connected
 from sidecar_oracle.private.servers import private_postgres, private_redis
 from tests.support.calls import CLAIM, agent_says, caller, delivery, ended, failed_booking, vapi_message
+from tests.support.monitored_vendor import MonitoredVendor
 from tests.support.server import Process, Server
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +29,7 @@ def cluster(tmp_path_factory):
         postgres, redis = (stack.enter_context(start(folder)) for start in (private_postgres, private_redis))
         settings = {"database_url": postgres.url, "redis_url": redis.url}
         a, b = (stack.enter_context(Server(tmp_path_factory.mktemp("node"), "api", **settings)) for _ in "ab")
-        stack.enter_context(Process("worker", folder=folder, abandon_after_seconds=6, **settings))
+        stack.enter_context(Process("worker", folder=folder, **settings))
         warming = a.agent()
         warming.send(delivery(ended()))
         warming.graded()
@@ -115,7 +118,27 @@ def test_with_redis_down_reflexes_fire_and_grading_catches_up(cluster):
 def test_an_abandoned_call_is_closed_and_graded(cluster):
     agent = cluster.a.agent()
     agent.send(delivery(agent_says("Hello, how can I help?")))
+    cluster.a.sql("UPDATE calls SET updated_at = now() - interval '16 min' WHERE agent_id = %s", agent.id)
     assert agent.graded()["end_reason"] == "abandoned"
+
+
+def test_a_dialled_call_has_one_owner_and_another_takes_over(cluster, tmp_path):
+    with MonitoredVendor([{"type": "transcript_snapshot", "transcripts": []}], {}) as vendor:
+        agent = cluster.a.agent(
+            "retell", provider_api_key="key", provider_options={"api_url": vendor.url, "monitor": True}
+        )
+        with Server(tmp_path, "api", **cluster.settings) as doomed:
+            for node in (doomed, cluster.a, cluster.b):
+                assert (
+                    node.api.post(f"/v1/agents/{agent.id}/calls", json={"call_id": "c1"}).status_code == 202
+                )
+                eventually(lambda: vendor.handshakes)
+            time.sleep(1)
+            assert len(vendor.handshakes) == 1
+            doomed.kill()
+        cluster.a.sql("UPDATE work SET leased_until = now() WHERE kind = 'follow'")
+        eventually(lambda: len(vendor.handshakes) == 2)
+        cluster.a.api.delete(f"/v1/agents/{agent.id}")
 
 
 def test_a_node_killed_while_sending_leaves_a_failure_and_no_second_copy(cluster, vendor, tmp_path):
