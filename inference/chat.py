@@ -11,7 +11,6 @@ MAX_REPLY_BYTES = 2**20
 
 # The SDK reads the last of these back, to know that the body is wanted unparsed.
 _HEADERS_SENT = (
-    "host",
     "accept",
     "accept-encoding",
     "content-type",
@@ -60,6 +59,7 @@ class Chat:
         """The SDK adds keys, ids and headers from OPENAI_* variables, which are meant for other programs."""
         for name in [name for name in request.headers if name not in _HEADERS_SENT]:
             del request.headers[name]
+        request.headers["host"] = request.url.netloc.decode()
         request.headers["user-agent"] = "sidecar-oracle"
         if self._endpoint.api_key:
             request.headers["authorization"] = f"Bearer {self._endpoint.api_key}"

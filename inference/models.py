@@ -136,6 +136,7 @@ class Models:
         try:
             async with asyncio.timeout(deadline):
                 await self.warm()
+                meter.began = time.monotonic()
                 body = await self._complete(line, meter, messages, shape, max_tokens, temperature)
             completion = _completion(body)
         except TimeoutError:

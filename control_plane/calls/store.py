@@ -13,7 +13,7 @@ from control_plane.log.raw import unpack
 from control_plane.log.ref import CallRef
 from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
-from control_plane.storage.tables import calls, events, outbox, raw_inputs, raw_pieces, work
+from control_plane.storage.tables import calls, events, outbox, raw_inputs, raw_pieces, whispers, work
 
 CallRow = Row[Any]
 
@@ -94,7 +94,7 @@ class CallStore:
                 update(calls).where(self._visible, calls.c.id == call_id).values(emptied)
             )
             if marked.rowcount:
-                for table in (events, raw_inputs, raw_pieces, outbox, work):
+                for table in (events, raw_inputs, raw_pieces, outbox, work, whispers):
                     await connection.execute(delete(table).where(table.c.call_id == call_id))
         return bool(marked.rowcount)
 

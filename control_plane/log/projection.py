@@ -1,10 +1,22 @@
-"""What a change writes beside its events. All of it follows from Σ."""
+"""What a change writes beside its events. All of it follows from them and from Σ."""
 
 from typing import Any
+from uuid import UUID
+
+from msgspec.structs import replace
 
 from control_plane.log.change import Change
+from reducer.events import CallEnded, ModelUsed, OracleRan, WhisperIssued, WhisperUpdated
 from reducer.fold.floor import next_tick
 from reducer.state import CallState
+from reducer.usage import Usage
+
+# The cursor that marks a call as read from a file or a vendor's archive.
+IMPORTED = "imported"
+
+_LONGEST_CALL_SECONDS = 86_400
+_LONGEST_MODEL_NAME = 200
+_MOST_TOKENS = 2**31
 
 
 def summary(state: CallState) -> dict[str, Any]:
@@ -41,4 +53,53 @@ def rows(change: Change) -> dict[str, Any]:
         "queued": [whisper_id for whisper_id in after if whisper_id not in before],
         "settled": [whisper_id for whisper_id in before if whisper_id not in after],
         "work": change.work,
+        "whispers": _whispers(change),
+        "usage": [_countable(event.usage) for event in change.events if isinstance(event, ModelUsed)],
+        **_supervised(change),
     }
+
+
+def _whispers(change: Change) -> list[dict[str, Any]]:
+    """A row for each whisper that the change touches, and for each oracle run that made none."""
+    found: dict[int, dict[str, Any]] = {}
+    for seq, event in enumerate(change.events, change.before.seq + 1):
+        if isinstance(event, OracleRan):
+            named = {"run": event.run}
+            whisper = change.state.whispers.get(event.run.whisper_id or "")
+            if whisper is None:
+                found[seq] = {"source": "oracle", "status": event.run.verdict, **named}
+        elif isinstance(event, WhisperIssued | WhisperUpdated):
+            named, whisper = {}, change.state.whispers.get(event.whisper_id)
+        else:
+            continue
+        if whisper is not None:
+            row = {"source": whisper.decision.source, "status": whisper.status, "whisper": whisper, **named}
+            found.setdefault(whisper.arrival, {}).update(row)
+    return [{"id": record_id(change.call.id, seq), **row} for seq, row in found.items()]
+
+
+def record_id(call_id: UUID, seq: int) -> UUID:
+    """It begins with the sequence number, so that rows of one instant sort as the log does."""
+    return UUID(bytes=seq.to_bytes(4) + call_id.bytes[4:])
+
+
+def _countable(usage: Usage) -> Usage:
+    """The proxy's figures are another server's word, and must not make Postgres refuse the change."""
+    counts = ("input_tokens", "cached_input_tokens", "output_tokens")
+    bounded = {name: min(max(getattr(usage, name), 0), _MOST_TOKENS) for name in counts}
+    return replace(usage, model=usage.model[:_LONGEST_MODEL_NAME], **bounded)
+
+
+def _supervised(change: Change) -> dict[str, float]:
+    """A call's length, once, as it ends: by the platform's times, or else by when we heard of it."""
+    before, state = change.before, change.state
+    if before.ended or not state.ended or IMPORTED in state.cursor:
+        return {}
+    if state.started_at is not None and state.ended_at is not None:
+        seconds = state.ended_at - state.started_at
+        if 0 <= seconds <= _LONGEST_CALL_SECONDS:
+            return {"seconds": seconds}
+    is_abandoned = any(
+        isinstance(event, CallEnded) and event.reason == "abandoned" for event in change.events
+    )
+    return {"heard_until": before.now if is_abandoned else change.now}

@@ -20,13 +20,15 @@ _MOST_BYTES = 4 * 2**20
 
 # The upsert takes each call's row lock, in id order so that two nodes cannot deadlock, and succeeds only if
 # the log still ends where the change began. Nothing else of a change is written unless it does.
+# Calls share the rows of daily sums, so those are locked after all the calls, and in order too.
 _COMMIT: Final = f"""
 WITH change AS MATERIALIZED (
     SELECT * FROM json_to_recordset(%(changes)s::json) AS change(
         id uuid, account_id uuid, agent_id uuid, provider_call_id text, base_seq int, last_seq int,
         status text, score float8, score_source text, ground_truth bool, needs_call_back bool,
         finding_kinds text[], caller_number text, started_at float8, ended_at float8, wake_at float8,
-        now float8, events json, raw json, queued text[], settled text[], work text[])
+        now float8, events json, raw json, queued text[], settled text[], work text[],
+        whispers json, usage json, seconds float8, heard_until float8)
 ), locked AS (
     INSERT INTO calls (
         id, account_id, agent_id, provider_call_id, last_seq, status, score, score_source, ground_truth,
@@ -45,9 +47,10 @@ WITH change AS MATERIALIZED (
         ended_at = excluded.ended_at, wake_at = excluded.wake_at, updated_at = excluded.updated_at
     WHERE calls.status <> 'erased'
         AND calls.last_seq = (SELECT base_seq FROM change WHERE change.id = excluded.id)
-    RETURNING id
+    RETURNING id, created_at
 ), won AS MATERIALIZED (
-    SELECT change.* FROM change JOIN locked USING (id)
+    SELECT change.*, created_at, (to_timestamp(now) AT TIME ZONE 'UTC')::date AS day
+    FROM change JOIN locked USING (id)
 ), raw AS MATERIALIZED (
     SELECT id AS call_id, now, input.* FROM won, json_to_recordset(won.raw) AS input(
         after_seq int, digest text, channel text, direction text, body json, pieces json)
@@ -72,6 +75,38 @@ WITH change AS MATERIALIZED (
     INSERT INTO work (call_id, kind, wanted_seq, due_at)
     SELECT id, unnest(won.work), last_seq, clock_timestamp() FROM won
     ON CONFLICT (call_id, kind) DO UPDATE SET wanted_seq = excluded.wanted_seq
+), add_whispers AS (
+    INSERT INTO whispers (call_id, account_id, agent_id, created_at, id, source, status, whisper, run)
+    SELECT won.id, account_id, agent_id, to_timestamp(now), entry.*
+    FROM won, json_to_recordset(won.whispers) AS entry(
+        id uuid, source text, status text, whisper json, run json)
+    ON CONFLICT (call_id, id) DO UPDATE SET
+        status = excluded.status, whisper = excluded.whisper, run = coalesce(excluded.run, whispers.run)
+), add_usage AS (
+    INSERT INTO model_usage AS sums (
+        agent_id, day, role, model, calls, unpriced, estimated,
+        input_tokens, cached_input_tokens, output_tokens, cost)
+    SELECT agent_id, day, role, model, count(*), count(*) - count(cost), count(*) FILTER (WHERE estimated),
+        coalesce(sum(input_tokens), 0), coalesce(sum(cached_input_tokens), 0),
+        coalesce(sum(output_tokens), 0), coalesce(sum(cost), 0)
+    FROM won, json_to_recordset(won.usage) AS used(
+        role text, model text, estimated bool,
+        input_tokens bigint, cached_input_tokens bigint, output_tokens bigint, cost numeric)
+    GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+    ON CONFLICT (agent_id, day, role, model) DO UPDATE SET
+        calls = sums.calls + excluded.calls, unpriced = sums.unpriced + excluded.unpriced,
+        estimated = sums.estimated + excluded.estimated,
+        input_tokens = sums.input_tokens + excluded.input_tokens,
+        cached_input_tokens = sums.cached_input_tokens + excluded.cached_input_tokens,
+        output_tokens = sums.output_tokens + excluded.output_tokens, cost = sums.cost + excluded.cost
+), add_time AS (
+    INSERT INTO supervised_time AS sums (agent_id, day, calls, seconds)
+    SELECT agent_id, day, count(*),
+        sum(coalesce(seconds, greatest(heard_until - extract(epoch FROM created_at), 0)))
+    FROM won WHERE coalesce(seconds, heard_until) IS NOT NULL
+    GROUP BY 1, 2 ORDER BY 1, 2
+    ON CONFLICT (agent_id, day) DO UPDATE SET
+        calls = sums.calls + excluded.calls, seconds = sums.seconds + excluded.seconds
 )
 SELECT id, CASE WHEN cardinality(queued) > 0 THEN pg_notify('{WHISPER_CHANNEL}', id::text) END FROM won
 """

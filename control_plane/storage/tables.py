@@ -1,4 +1,4 @@
-"""The schema. `events` is the truth about calls; `calls`, `outbox` and `work` follow from it."""
+"""The schema. `events` is the truth about calls; the other tables about calls follow from it."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     DateTime,
     Double,
     ForeignKey,
@@ -16,6 +17,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    Numeric,
     SmallInteger,
     Table,
     Text,
@@ -166,4 +168,47 @@ work = Table(
     Column("attempts", Integer, nullable=False, server_default="0"),
     _time("due_at", nullable=False),
     _time("leased_until"),
+)
+
+# A row is a whisper, an oracle run, or a run with the whisper that it made.
+whispers = Table(
+    "whispers",
+    metadata,
+    Column("call_id", Uuid, primary_key=True),
+    Column("id", Uuid, primary_key=True),
+    Column("account_id", Uuid, nullable=False),
+    Column("agent_id", Uuid, nullable=False),
+    _time("created_at", nullable=False),
+    Column("source", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("whisper", JSON),
+    Column("run", JSON),
+    Index("whispers_by_account", "account_id", "created_at", "id"),
+    Index("whispers_by_agent", "agent_id", "created_at", "id"),
+)
+
+# These two hold each day's sums and name no call, so erasing one undoes neither a bill nor a cap.
+model_usage = Table(
+    "model_usage",
+    metadata,
+    Column("agent_id", Uuid, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("role", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("unpriced", BigInteger, nullable=False),
+    Column("estimated", BigInteger, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("cached_input_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+    Column("cost", Numeric, nullable=False),
+)
+
+supervised_time = Table(
+    "supervised_time",
+    metadata,
+    Column("agent_id", Uuid, primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("seconds", Double, nullable=False),
 )
