@@ -16,6 +16,8 @@ from reducer.codec import current_version, type_name
 from reducer.decisions import DecisionKind, DeliveryStatus, Source
 from reducer.events import ControlOffered, Role
 from reducer.findings import Effect, Report
+from reducer.ledger import EntryKind
+from reducer.oracle import Urgency
 from reducer.records import ToolRun
 from reducer.state import CallState, Whisper
 from reducer.timeline import timeline, tool_runs, transcript, turn_languages
@@ -94,10 +96,39 @@ class WhisperView(View):
     tool_call_id: str | None
     issued_at: datetime
     latency_ms: float | None
+    confidence: float | None
+    emotion: str | None
+    language: str | None
+
+
+class BeliefView(View):
+    """The oracle's latest reading of the caller. It is a model's opinion, and nothing verifies it."""
+
+    identity: str | None
+    intent: str | None
+    emotion: str | None
+    language: str | None
+    urgency: Urgency
+
+
+class LedgerEntryView(View):
+    id: int
+    kind: EntryKind
+    topic: str
+    value: str
+    quote: str
+    turn: int
+    turn_id: str
+    language: str | None
+    critical: bool
+    supersedes: int | None
 
 
 class CallDetail(CallSummary):
-    """Until the call is graded, `findings` and `deductions` are provisional."""
+    """Until the call is graded, `findings` and `deductions` are provisional.
+
+    `ledger` holds the entries that nothing has superseded.
+    """
 
     end_reason: str | None
     recording_url: str | None
@@ -109,6 +140,8 @@ class CallDetail(CallSummary):
     findings: list[FindingView]
     deductions: list[DeductionView]
     whispers: list[WhisperView]
+    belief: BeliefView | None
+    ledger: list[LedgerEntryView]
 
 
 class EventView(View):
@@ -146,6 +179,8 @@ def call_detail(row: CallRow, state: CallState) -> CallDetail:
         findings=[FindingView.model_validate(finding) for finding in report.findings],
         deductions=[DeductionView.model_validate(deduction) for deduction in report.deductions],
         whispers=[whisper_view(whisper, report) for whisper in state.whispers_in_order()],
+        belief=BeliefView.model_validate(state.oracle.belief) if state.oracle.belief else None,
+        ledger=[LedgerEntryView.model_validate(entry) for entry in state.ledger.standing],
     )
 
 
@@ -165,6 +200,9 @@ def whisper_view(whisper: Whisper, report: Report | None) -> WhisperView:
         tool_call_id=decision.tool_call_id,
         issued_at=datetime.fromtimestamp(whisper.issued_at, UTC),
         latency_ms=whisper.sent_at and round(1000 * (whisper.sent_at - whisper.issued_at), 1),
+        confidence=decision.confidence,
+        emotion=decision.emotion,
+        language=decision.language,
     )
 
 

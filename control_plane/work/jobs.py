@@ -16,8 +16,11 @@ from control_plane.work.leases import Lease, Leases
 
 
 class Job(NamedTuple):
+    """Live jobs serve calls in progress, and have a process to themselves."""
+
     run: Callable[[Node, Lease], Awaitable[None]]
     lease_seconds: float
+    is_live: bool = False
 
 
 async def _grade(node: Node, lease: Lease) -> None:
@@ -26,8 +29,8 @@ async def _grade(node: Node, lease: Lease) -> None:
 
 JOBS = {
     steps.GRADE: Job(_grade, lease_seconds=10),
-    ORACLE: Job(oracle.run, oracle.LEASE_SECONDS),
-    DISTIL: Job(ledger.run, ledger.LEASE_SECONDS),
+    ORACLE: Job(oracle.run, oracle.LEASE_SECONDS, is_live=True),
+    DISTIL: Job(ledger.run, ledger.LEASE_SECONDS, is_live=True),
 }
 
 

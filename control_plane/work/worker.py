@@ -1,16 +1,28 @@
-"""A Celery worker. Its threads hand each job to one event loop, which holds the node."""
+"""A worker: two Celery processes, one for live jobs and one for the rest, so that neither delays the other.
+
+In each, the threads hand their jobs to one event loop, which holds the node.
+"""
 
 import asyncio
+import gc
 import logging
+import multiprocessing
+import os
+import signal
 import socket
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager, suppress
+from multiprocessing.connection import Connection, wait
 from typing import Any
 from uuid import UUID
 
+import uvloop
 from celery.exceptions import SecurityWarning
+from celery.signals import worker_shutting_down
 
 from control_plane.node import Node
 from control_plane.storage.database import Unavailable
@@ -21,37 +33,103 @@ from control_plane.work.scheduler import PAUSE_SECONDS, Scheduler
 logger = logging.getLogger(__name__)
 
 _THREADS = 8
+# A live job spends its time waiting for a model, and a call has one of each kind. Threads start as needed.
+_LIVE_THREADS = 512
+_STOP_SECONDS = 4.0
+
+Opening = AbstractAsyncContextManager[Node]
 
 
-def run_worker(redis_url: str, opening: AbstractAsyncContextManager[Node]) -> int:
-    """Work until told to stop. Returns the exit status."""
-    with _event_loop() as run:
+def run_worker(redis_url: str, opening: Opening) -> int:
+    """Work until told to stop, or until either process ends. Returns the exit status."""
+    # What is loaded by now lasts. Frozen, it stays shared between the two, and collections stay short.
+    gc.freeze()
+    # No thread has started and nothing is open yet, so each process opens a node of its own.
+    opened, tell_opened = multiprocessing.Pipe(duplex=False)
+    live = multiprocessing.get_context("fork").Process(target=_work_live, args=(redis_url, opening, opened))
+    live.start()
+    is_stopping = threading.Event()
+
+    def stop_live(**_: Any) -> None:
+        is_stopping.set()
+        live.terminate()
+
+    def on_live_end() -> None:
+        if not is_stopping.is_set():
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    worker_shutting_down.connect(stop_live)
+    _when_ended(live.sentinel, on_live_end)
+    try:
+        status = _work(redis_url, opening, is_live=False, on_open=lambda: tell_opened.send(True))
+    finally:
+        has_crashed = live.exitcode not in (None, 0)
+        if not is_stopping.is_set():
+            stop_live()
+        live.join(_STOP_SECONDS)
+        live.kill()
+    return status or int(has_crashed)
+
+
+def _work_live(redis_url: str, opening: Opening, opened: Connection) -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    _when_ended(parent.sentinel, lambda: os._exit(1))
+    # Ctrl-C reaches the whole group, and the first process passes it on.
+    os.setpgid(0, 0)
+    # A fault in the settings is the first process's to report.
+    opened.recv()
+    sys.exit(_work(redis_url, opening, is_live=True))
+
+
+def _when_ended(sentinel: int, then: Callable[[], None]) -> None:
+    def watch() -> None:
+        wait([sentinel])
+        then()
+
+    threading.Thread(target=watch, name="other process", daemon=True).start()
+
+
+def _work(
+    redis_url: str, opening: Opening, *, is_live: bool, on_open: Callable[[], None] = lambda: None
+) -> int:
+    with _event_loop() as loop:
+
+        def run(job: Coroutine[Any, Any, Any]) -> Any:
+            return asyncio.run_coroutine_threadsafe(job, loop).result()
+
         stack = AsyncExitStack()
-        node = run(_start(stack, opening))
+        jobs = _Jobs(run(_start(stack, opening, is_live=is_live)))
+        on_open()
         app = celery_app(redis_url)
         # Only a publisher should give up on Redis.
         del app.conf.broker_transport_options["max_retries"]
 
         @app.task(name=TASK)
         def work(kind: str, call_id: str) -> None:
-            try:
-                run(run_job(node, kind, UUID(call_id)))
-            except Unavailable as error:
-                logger.warning("%s of call %s will be tried again: %s", kind, call_id, error)
+            with suppress(CancelledError):
+                run(jobs.run(kind, UUID(call_id)))
 
+        def drop_jobs(**_: Any) -> None:
+            loop.call_soon_threadsafe(jobs.drop)
+
+        if is_live:
+            # A stalled model must not hold up a shutdown. The rows remain for the next worker.
+            worker_shutting_down.connect(drop_jobs)
         # The warning is about unpickling messages as root, and only JSON is accepted.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         worker = app.Worker(
-            hostname=f"sidecar@{socket.gethostname()}",
+            hostname=f"sidecar{'-live' if is_live else ''}@{socket.gethostname()}",
             pool="threads",
-            concurrency=_THREADS,
-            queues=[f"sidecar.{kind}" for kind in JOBS],
+            concurrency=_LIVE_THREADS if is_live else _THREADS,
+            queues=[f"sidecar.{kind}" for kind, job in JOBS.items() if job.is_live == is_live],
             quiet=True,
             redirect_stdouts=False,
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,
         )
+        gc.freeze()
         try:
             worker.start()
         finally:
@@ -59,21 +137,48 @@ def run_worker(redis_url: str, opening: AbstractAsyncContextManager[Node]) -> in
         return int(worker.exitcode or 0)
 
 
-async def _start(stack: AsyncExitStack, opening: AbstractAsyncContextManager[Node]) -> Node:
+class _Jobs:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._running: set[asyncio.Task[None]] = set()
+        self._is_dropping = False
+
+    async def run(self, kind: str, call_id: UUID) -> None:
+        if self._is_dropping:
+            return
+        task = asyncio.create_task(run_job(self._node, kind, call_id))
+        self._running.add(task)
+        try:
+            await task
+        except Unavailable as error:
+            logger.warning("%s of call %s will be tried again: %s", kind, call_id, error)
+        finally:
+            self._running.discard(task)
+
+    def drop(self) -> None:
+        self._is_dropping = True
+        for task in self._running:
+            task.cancel()
+
+
+async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool) -> Node:
     node = await stack.enter_async_context(opening)
-    scheduler = Scheduler(node)
-    node.background.repeat(scheduler.wake_unattended_work, PAUSE_SECONDS)
-    node.background.repeat(scheduler.close_abandoned_calls, PAUSE_SECONDS)
+    if is_live:
+        await node.models.warm()
+    else:
+        scheduler = Scheduler(node)
+        node.background.repeat(scheduler.wake_unattended_work, PAUSE_SECONDS)
+        node.background.repeat(scheduler.close_abandoned_calls, PAUSE_SECONDS)
     return node
 
 
 @contextmanager
-def _event_loop() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
-    loop = asyncio.new_event_loop()
+def _event_loop() -> Iterator[asyncio.AbstractEventLoop]:
+    loop = uvloop.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, name="node", daemon=True)
     thread.start()
     try:
-        yield lambda job: asyncio.run_coroutine_threadsafe(job, loop).result()
+        yield loop
     finally:
         loop.call_soon_threadsafe(loop.stop)
         thread.join(timeout=2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reducer.cues import advice_stands
 from reducer.decisions import Decision
 from reducer.events import Event, Speech, Tick, ToolCalled, ToolReturned
 from reducer.fold.speech import turn_id_of
@@ -29,6 +30,8 @@ def still_applies(state: CallState, decision: Decision) -> bool:
     """Asked just before sending: the call may have moved on while a whisper waited."""
     if state.ended:
         return False
+    if decision.source == "oracle":
+        return advice_stands(state, decision)
     match decision.reason:
         case "tool_failed":
             return tools.failure_stands(state, state.runs[decision.tool_call_id or ""])

@@ -18,7 +18,7 @@ MAX_CHARACTERS = 1_000_000
 def load_declarations(path: Path) -> tuple[ToolDeclaration, ...]:
     """Raises ValueError, naming the cause."""
     declarations = []
-    for number, entry in enumerate(_entries(_parse(_read(path))), start=1):
+    for number, entry in enumerate(_entries(read_document(path)), start=1):
         try:
             declarations.append(msgspec.convert(entry, ToolDeclaration))
         except msgspec.ValidationError as error:
@@ -29,6 +29,11 @@ def load_declarations(path: Path) -> tuple[ToolDeclaration, ...]:
             ) from None
     check_declarations(declarations)
     return tuple(declarations)
+
+
+def read_document(path: Path) -> Any:
+    """A small file of YAML or JSON. Raises ValueError, naming the cause."""
+    return _parse(_read(path))
 
 
 def _read(path: Path) -> str:

@@ -6,8 +6,9 @@ from typing import TextIO
 
 import msgspec
 
+from reducer.findings import Finding
 from sidecar_oracle.audit.plain import cell
-from sidecar_oracle.audit.scoring import AuditedCall
+from sidecar_oracle.audit.scoring import AuditedCall, Rehearsed
 
 _CALL_COLUMNS = (
     "call",
@@ -28,14 +29,17 @@ class JsonLines:
         self._out = out
 
     def add(self, call: AuditedCall) -> None:
-        self._out.write(json.dumps(msgspec.to_builtins(_fields(call))) + "\n")
+        fields = _fields(call)
+        if call.oracle is not None:
+            fields["oracle"] = [_run_fields(rehearsed) for rehearsed in call.oracle]
+        self._out.write(json.dumps(msgspec.to_builtins(fields)) + "\n")
 
     def close(self, problems: int) -> None:
         self._out.flush()
 
 
 class CsvRows:
-    """A row for each finding, and one for a call that has none."""
+    """A row for each finding and each run of the oracle that was not quiet, and one for a call with none."""
 
     def __init__(self, out: TextIO) -> None:
         self._out = out
@@ -45,7 +49,8 @@ class CsvRows:
     def add(self, call: AuditedCall) -> None:
         fields = _fields(call)
         start = [_written(fields[column]) for column in _CALL_COLUMNS]
-        for finding in call.report.findings or (None,):
+        runs = [_as_finding(each) for each in call.oracle or () if each.run.verdict != "quiet"]
+        for finding in (*call.report.findings, *runs) or (None,):
             self._writer.writerow(
                 start + [_written(getattr(finding, name, None)) for name in _FINDING_COLUMNS]
             )
@@ -72,6 +77,24 @@ def _fields(call: AuditedCall) -> dict[str, object]:
         "format": call.format,
         "fold_version": report.fold_version,
     }
+
+
+def _run_fields(rehearsed: Rehearsed) -> dict[str, object]:
+    shown = ("verdict", "reason", "detail", "belief", "directive", "usage")
+    return {"message_index": rehearsed.message_index, "whisper": rehearsed.whisper} | {
+        name: getattr(rehearsed.run, name) for name in shown
+    }
+
+
+def _as_finding(rehearsed: Rehearsed) -> Finding:
+    run = rehearsed.run
+    return Finding(
+        kind=f"oracle_{run.verdict}",
+        reason=run.reason,
+        message_index=rehearsed.message_index,
+        quote=rehearsed.whisper or (run.directive.text if run.directive else ""),
+        evidence=run.detail or "",
+    )
 
 
 def _written(value: object) -> str:

@@ -5,7 +5,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol, TextIO
+from typing import TYPE_CHECKING, Protocol, TextIO
+
+from msgspec.structs import replace
 
 from adapters.files import FileCall, Problem
 from reducer.config import ToolDeclaration
@@ -14,9 +16,12 @@ from sidecar_oracle.audit.declarations import load_declarations
 from sidecar_oracle.audit.exports import CsvRows, JsonLines
 from sidecar_oracle.audit.plain import counted, one_line
 from sidecar_oracle.audit.progress import ReadingProgress
-from sidecar_oracle.audit.scoring import AuditedCall, audit_call
+from sidecar_oracle.audit.scoring import AuditedCall, audit_call, events_of
 from sidecar_oracle.audit.sources import cause_of, find_files, read_files, total_size
 from sidecar_oracle.audit.summary import Summary
+
+if TYPE_CHECKING:
+    from sidecar_oracle.audit.rehearsal import Rehearsal
 
 ALL_READ, BELOW_THRESHOLD, UNREADABLE, PIPE_CLOSED = 0, 1, 2, 141
 MOST_PROBLEMS_BESIDE_A_TABLE = 20
@@ -32,7 +37,13 @@ _OUTPUTS: dict[str, Callable[[TextIO], Output]] = {"table": Summary, "json": Jso
 
 
 def run_audit(
-    paths: Sequence[Path], *, format: str, tools: Path | None, has_tool_data: bool, fail_under: float | None
+    paths: Sequence[Path],
+    *,
+    format: str,
+    tools: Path | None,
+    has_tool_data: bool,
+    fail_under: float | None,
+    rehearsal: "Rehearsal | None" = None,
 ) -> int:
     try:
         declarations = load_declarations(tools) if tools else ()
@@ -40,13 +51,14 @@ def run_audit(
         tell(Problem(str(tools), None, str(error)))
         return UNREADABLE
     files = find_files(paths)
-    if tools and len(files) > 1:
-        files = [file for file in files if isinstance(file, Problem) or file.absolute() != tools.absolute()]
+    settings = {file.absolute() for file in (tools, rehearsal and rehearsal.agent_file) if file}
+    if settings and len(files) > 1:
+        files = [file for file in files if isinstance(file, Problem) or file.absolute() not in settings]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if format == "table" else "utf-8", errors="replace")
     # Lines that scroll past on the terminal are progress enough, and a bar would tear them.
     progress = ReadingProgress(total_size(files), wanted=format == "table" or not sys.stdout.isatty())
-    results = _audited(read_files(files, progress.read), declarations, has_tool_data)
+    results = _audited(read_files(files, progress.read), declarations, has_tool_data, rehearsal)
     try:
         return _report(results, format, progress, fail_under)
     except OSError as error:
@@ -64,14 +76,23 @@ def tell(problem: Problem) -> None:
 
 
 def _audited(
-    items: Iterator[FileCall | Problem], tools: tuple[ToolDeclaration, ...], has_tool_data: bool
+    items: Iterator[FileCall | Problem],
+    tools: tuple[ToolDeclaration, ...],
+    has_tool_data: bool,
+    rehearsal: "Rehearsal | None",
 ) -> Iterator[AuditedCall | Problem]:
     for item in items:
         if isinstance(item, Problem):
             yield item
             continue
         try:
-            yield audit_call(item, tools, has_tool_data=has_tool_data)
+            call = audit_call(item, tools, has_tool_data=has_tool_data)
+            if rehearsal is not None:
+                call = replace(call, oracle=rehearsal.play(events_of(item, tools, has_tool_data)))
+            yield call
+            if failures := [each.run for each in call.oracle or () if each.run.failure]:
+                cause = f"{counted(len(failures), 'run')} of the oracle failed: {failures[0].detail}"
+                yield Problem(item.file, item.line, f"call {item.id}: {cause}")
         except Exception as error:  # A fault of ours on one call must not lose the rest.
             cause = f"call {item.id} could not be scored, through a fault in Sidecar Oracle: {error!r}"
             yield Problem(item.file, item.line, cause)

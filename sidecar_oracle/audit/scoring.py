@@ -12,10 +12,19 @@ from reducer.config import CallConfig, ToolDeclaration
 from reducer.events import Configured, Event
 from reducer.findings import Finding, Report
 from reducer.fold import fold, fold_all
+from reducer.oracle import OracleRun
 from reducer.redaction import redact_event, redact_text
 from reducer.state import CallState
 
 _PART_OF_A_CARD = re.compile(r"\d{4}[ -]?\d{4}|\d(?:[ ,-]{1,2}\d){7}")
+
+
+class Rehearsed(Struct, frozen=True):
+    """A run of the oracle after one message of a past call, and what it would have whispered."""
+
+    message_index: int | None
+    run: OracleRun
+    whisper: str | None
 
 
 class AuditedCall(Struct, frozen=True, kw_only=True):
@@ -29,13 +38,13 @@ class AuditedCall(Struct, frozen=True, kw_only=True):
     sees_tools: bool
     caller_number: str | None
     report: Report
+    oracle: tuple[Rehearsed, ...] | None = None
 
 
 def audit_call(
     call: FileCall, tools: tuple[ToolDeclaration, ...] = (), *, has_tool_data: bool = True
 ) -> AuditedCall:
-    sight = call.sight if has_tool_data else replace(call.sight, tool_results=False)
-    events = [Configured(config=CallConfig(sight=sight, tools=tools)), *map(tag_language, call.events)]
+    events = events_of(call, tools, has_tool_data)
     state = fold_all(events)
     report = grade(state)
     # A finding may cut a card number short, and then only the whole call shows what it was. Masking every
@@ -52,6 +61,11 @@ def audit_call(
         caller_number=state.caller_number,
         report=replace(report, findings=tuple(map(_redacted, report.findings))),
     )
+
+
+def events_of(call: FileCall, tools: tuple[ToolDeclaration, ...], has_tool_data: bool) -> list[Event]:
+    sight = call.sight if has_tool_data else replace(call.sight, tool_results=False)
+    return [Configured(config=CallConfig(sight=sight, tools=tools)), *map(tag_language, call.events)]
 
 
 def _fold_masked(events: list[Event]) -> CallState:

@@ -11,11 +11,13 @@ from rich.table import Table
 from rich.text import Text
 
 from reducer.findings import Finding
+from reducer.usage import Spending
 from sidecar_oracle.audit.plain import counted, one_line
-from sidecar_oracle.audit.scoring import AuditedCall
+from sidecar_oracle.audit.scoring import AuditedCall, Rehearsed
 
 MOST_CALL_BACKS = 20
 MOST_OTHER_CALLS = 10
+MOST_DIRECTIVES = 40
 _MOST_CLAIMS = 3
 _LONGEST_QUOTE = 200
 _WIDEST = 110
@@ -24,6 +26,12 @@ _REASONS = {
     "tool_missing": "no tool did this",
     "tool_pending": "the tool had not finished",
     "wrong_value": "the tool's result says otherwise",
+}
+_VERDICTS = {
+    "issued": "Would have whispered",
+    "gated": "Stopped by the gate",
+    "quiet": "Nothing to say",
+    "failed": "Failed",
 }
 
 
@@ -45,6 +53,47 @@ class _Lowest:
             yield Text(f"  …and {self.count - self.most:,} more; --format csv lists them all.", style="dim")
 
 
+class _OracleRuns:
+    def __init__(self) -> None:
+        self._verdicts: dict[str, Counter[str]] = {}
+        self._spending = Spending()
+        self._shown: dict[str, list[tuple[str, Rehearsed]]] = {"issued": [], "gated": []}
+
+    def add(self, call: AuditedCall) -> None:
+        for rehearsed in call.oracle or ():
+            run = rehearsed.run
+            label = run.directive.kind if run.directive and rehearsed.whisper else run.reason
+            self._verdicts.setdefault(run.verdict, Counter())[label or ""] += 1
+            if run.usage is not None:
+                self._spending = self._spending.plus(run.usage)
+            if run.verdict in self._shown and len(self._shown[run.verdict]) < MOST_DIRECTIVES:
+                self._shown[run.verdict].append((call.id, rehearsed))
+
+    @property
+    def has_failed(self) -> bool:
+        return "failed" in self._verdicts
+
+    def parts(self) -> Iterator[RenderableType]:
+        if not self._verdicts:
+            return
+        runs = sum(counts.total() for counts in self._verdicts.values())
+        yield Text(f"\nThe oracle: {counted(runs, 'run')}", style="bold")
+        grid = _grid()
+        for verdict, label in _VERDICTS.items():
+            counts = self._verdicts.get(verdict, Counter())
+            why = f" ({_tally(counts)})" if counts and verdict != "quiet" else ""
+            grid.add_row(Text(label), Text(f"{counts.total():,}{why}"))
+        cost = "unknown: the model has no price" if self._spending.unpriced else f"${self._spending.cost:.4f}"
+        grid.add_row(Text("Cost"), Text(cost))
+        yield _indented(grid)
+        for verdict, shown in self._shown.items():
+            if shown:
+                yield Text(f"\n{_VERDICTS[verdict]}", style="bold")
+                yield _indented(_directives(shown))
+                if more := self._verdicts[verdict].total() - len(shown):
+                    yield Text(f"  …and {more:,} more; --format csv lists them all.", style="dim")
+
+
 class Summary:
     def __init__(self, out: TextIO) -> None:
         self._out = out
@@ -58,10 +107,12 @@ class Summary:
         self._uncovered: Counter[str] = Counter()
         self._call_backs = _Lowest(MOST_CALL_BACKS)
         self._others = _Lowest(MOST_OTHER_CALLS)
+        self._oracle = _OracleRuns()
 
     def add(self, call: AuditedCall) -> None:
         report = call.report
         self._calls += 1
+        self._oracle.add(call)
         self._total_score += report.score
         self._without_ground_truth += not report.ground_truth
         self._without_tools += not call.sees_tools
@@ -99,6 +150,7 @@ class Summary:
             yield Text("\nOther calls with findings", style="bold")
             yield _indented(_other_calls(self._others.calls))
             yield from self._others.rest()
+        yield from self._oracle.parts()
 
     def _headline(self) -> Text:
         count = self._call_backs.count
@@ -134,7 +186,11 @@ class Summary:
             rows.append(("Language not covered", f"{calls}: claims may be missed", "yellow"))
         if problems:
             rows.append(
-                ("Unreadable input", f"{counted(problems, 'problem')}, listed on standard error", "red")
+                (
+                    "Problems" if self._oracle.has_failed else "Unreadable input",
+                    f"{counted(problems, 'problem')}, listed on standard error",
+                    "red",
+                )
             )
         grid = _grid()
         for label, value, style in rows:
@@ -178,6 +234,23 @@ def _other_calls(calls: list[AuditedCall]) -> Table:
             for finding in call.report.findings
         )
         grid.add_row(Text(one_line(call.id, 80)), Text(f"{call.report.score:.2f}"), Text(", ".join(kinds)))
+    return grid
+
+
+def _directives(shown: list[tuple[str, Rehearsed]]) -> Table:
+    grid = _grid()
+    for call_id, rehearsed in shown:
+        run = rehearsed.run
+        assert run.directive is not None
+        message = "" if rehearsed.message_index is None else f", message {rehearsed.message_index}"
+        remarks = filter(
+            None, (run.directive.kind, f"confidence {run.confidence:.2f}", run.reason, run.detail)
+        )
+        words = one_line(rehearsed.whisper or run.directive.text, 2 * _LONGEST_QUOTE)
+        grid.add_row(
+            Text(f"{one_line(call_id, 24)}{message}"),
+            Text.assemble(words, (f"  [{one_line(', '.join(remarks))}]", "dim")),
+        )
     return grid
 
 

@@ -1,0 +1,98 @@
+"""The gate: code, not a model, decides whether a directive reaches the agent, and in what words."""
+
+from typing import NamedTuple
+
+from oracle.brief import KINDS, Brief, Kind
+from oracle.gate import orders
+from oracle.gate.clauses import clauses
+from oracle.gate.guardrails import broken_guardrail
+from oracle.gate.truth import contradiction
+from oracle.gate.words import FUNCTION_WORDS, is_english, words_of
+from reducer.decisions import NOTE_MARKER
+from reducer.oracle import Directive
+from reducer.state import CallState
+
+_SHARE_THAT_MAKES_A_REPEAT = 0.7
+
+
+class Ruling(NamedTuple):
+    """`text` is what the agent may be told, or None. With a text, `reason` says why its wording is fixed."""
+
+    text: str | None
+    reason: str | None = None
+    detail: str | None = None
+
+
+def rule(directive: Directive, state: CallState, brief: Brief, *, now: float, has_moved_on: bool) -> Ruling:
+    limits = brief.limits
+    kind = next((kind for kind in limits.kinds if kind == directive.kind), None)
+    if kind is None:
+        return Ruling(None, "kind_not_allowed", f"the allowed kinds are {', '.join(limits.kinds)}")
+    if directive.confidence < limits.min_confidence:
+        return Ruling(None, "low_confidence", f"the threshold is {limits.min_confidence:g}")
+    if len(directive.text) > limits.max_characters:
+        return Ruling(None, "too_long", f"the limit is {limits.max_characters} characters")
+    if has_moved_on or state.ended:
+        return Ruling(None, "stale", "the call had ended" if state.ended else "the call had moved on")
+    worded = _quoted(directive, brief) if kind == "guardrail" else _worded(kind, directive.text, state, brief)
+    if worded.text is None:
+        return worded
+    if _is_repeat(kind, worded.text, state):
+        return Ruling(None, "repeat", "the agent has been told this")
+    notes = state.oracle.notes
+    if len(notes) >= limits.max_per_call:
+        return Ruling(None, "call_cap", f"the limit is {limits.max_per_call} for a call")
+    if notes and now - state.whispers[notes[-1].whisper_id or ""].issued_at < limits.cooldown_seconds:
+        return Ruling(None, "cooldown", f"the last whisper was under {limits.cooldown_seconds:g} s ago")
+    return worded
+
+
+def _quoted(directive: Directive, brief: Brief) -> Ruling:
+    if directive.guardrail is None or directive.guardrail > len(brief.guardrails):
+        return Ruling(None, "no_such_guardrail", f"the agent has {len(brief.guardrails)}")
+    return Ruling(f"{KINDS['guardrail'].fixed} {brief.guardrails[directive.guardrail - 1]}")
+
+
+def _worded(kind: Kind, text: str, state: CallState, brief: Brief) -> Ruling:
+    fixed = KINDS[kind].fixed
+    if brief.limits.wording == "fixed" or not words_of(text):
+        return Ruling(fixed)
+    parts, outside = clauses(text), orders.outside_words(state)
+    if orders.echoes(text, outside):
+        return Ruling(None, "echo", "it repeats the words of the caller or of a tool")
+    if word := orders.sensitive_word(parts):
+        return Ruling(None, "sensitive", f'"{word}" may appear only in a prohibition')
+    if number := broken_guardrail(parts, brief.guardrails):
+        return Ruling(None, "breaks_guardrail", f"it goes against guardrail {number}")
+    if not is_english(text):
+        return Ruling(fixed, "not_english", "the text can be checked only in English")
+    if cause := contradiction(parts, state):
+        return Ruling(None, "contradicts_state", cause)
+    if orders.carries_data(text):
+        return Ruling(None, "not_coaching", "it holds markup, an address or a long number")
+    if unknown := next((part for part in parts if part.form == "unknown"), None):
+        return Ruling(None, "not_coaching", f'"{unknown.text}" is not a form of advice that can be checked')
+    if orders.is_steered(outside):
+        return Ruling(fixed, "steered", "the caller or a tool has tried to give the supervisor orders")
+    if not all(map(is_english, brief.guardrails)):
+        return Ruling(fixed, "guardrail_not_english", "the text can be checked only against English rules")
+    return Ruling(text)
+
+
+def _is_repeat(kind: Kind, text: str, state: CallState) -> bool:
+    words = _gist(text)
+    for whisper in state.whispers.values():
+        if whisper.status in ("failed", "expired"):
+            continue
+        earlier = whisper.decision.text.removeprefix(NOTE_MARKER).strip()
+        if kind == "guardrail":
+            # Two rules can differ by a single word.
+            if earlier == text:
+                return True
+        elif len(words & (told := _gist(earlier))) >= _SHARE_THAT_MAKES_A_REPEAT * len(words | told):
+            return True
+    return False
+
+
+def _gist(text: str) -> set[str]:
+    return set(words_of(text)) - FUNCTION_WORDS
