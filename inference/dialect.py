@@ -14,8 +14,13 @@ Messages = Sequence[Mapping[str, str]]
 _ABOUT_FORMAT = re.compile(r"response.?format|json.?(?:schema|object|mode)|structured.output|grammar|schema")
 _ABOUT_SYSTEM_ROLE = re.compile(r"system.{0,3}(?:role|message|prompt)|developer instruction|with .system.")
 _ABOUT_THE_PROMPT = re.compile(
-    r"context.(?:length|window|size)|too (?:long|large)|content.(?:filter|policy|management)|api.key|credit"
+    r"context.(?:length|window|size)|too (?:long|large)|content.(?:filter|policy|management)"
 )
+_ABOUT_THE_ACCOUNT = re.compile(r"api.key|credit")
+
+
+def blames_the_prompt(status: int | None, complaint: str) -> bool:
+    return status in (400, 413, 422) and _ABOUT_THE_PROMPT.search(complaint.lower()) is not None
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,8 @@ class Dialect:
     def after_refusal(self, status: int, complaint: str) -> "Dialect | None":
         """A plainer way to ask, or None if the way of asking was not the trouble."""
         complaint = complaint.lower()
-        if status not in (400, 422, 500, 501) or _ABOUT_THE_PROMPT.search(complaint):
+        is_about_something_else = blames_the_prompt(status, complaint) or _ABOUT_THE_ACCOUNT.search(complaint)
+        if status not in (400, 422, 500, 501) or is_about_something_else:
             return None
         if self.token_limit is not None and self.token_limit in complaint:
             is_first = self.token_limit == "max_tokens"

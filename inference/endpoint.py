@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 OPENAI_URL = "https://api.openai.com/v1"
 
+_TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
+
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`options` are added to each request's body."""
-
     model: str
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
@@ -28,6 +28,12 @@ class Endpoint:
     @property
     def is_loopback(self) -> bool:
         return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
+
+    def with_options(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """The operator's options win, and a null removes. Either token limit replaces both of ours."""
+        replaced = dict.fromkeys(_TOKEN_LIMITS if any(map(self.options.get, _TOKEN_LIMITS)) else ())
+        merged = {**request, **replaced, **self.options}
+        return {name: value for name, value in merged.items() if value is not None}
 
 
 class Rejected(Exception):

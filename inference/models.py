@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from adapters.base import Malformed
 from adapters.payload import decode_json, storable_text
 from inference.breaker import Breaker
-from inference.dialect import Dialect, Messages
+from inference.dialect import Dialect, Messages, blames_the_prompt
 from inference.endpoint import Endpoint as Endpoint
 from inference.endpoint import Rejected
 from inference.prices import Prices
@@ -147,7 +147,8 @@ class Models:
                 usage = meter.counted(None)
             raise ModelFailure("timeout", f"no answer within {deadline:g} s", usage) from None
         except Rejected as error:
-            line.breaker.failed(meter.began, error.retry_after)
+            if not blames_the_prompt(error.status, str(error)):
+                line.breaker.failed(meter.began, error.retry_after)
             kind: FailureKind = "rate_limited" if error.status == 429 else "error"
             raise ModelFailure(kind, str(error), meter.turned_away()) from None
         except (Malformed, msgspec.ValidationError):
@@ -186,13 +187,8 @@ class Models:
         while True:
             request = dialect.request(messages, shape, max_tokens, temperature)
             meter.prompt_bytes = sum(len(message["content"].encode()) for message in request["messages"])
-            request = {
-                name: value
-                for name, value in {**request, **line.endpoint.options}.items()
-                if value is not None
-            }
             try:
-                body = await self._chats[line.endpoint].complete(request)
+                body = await self._chats[line.endpoint].complete(line.endpoint.with_options(request))
             except Rejected as error:
                 if (
                     error.status is None

@@ -71,7 +71,11 @@ def read_answer(text: str, shape: type[Shape]) -> Shape:
     cause = "the reply holds no JSON object"
     for candidate in reversed(list(_objects(_after_reasoning(text)))):
         try:
-            return shape.model_validate_json(json.dumps(decode_json(candidate.encode())))
+            fields = decode_json(candidate)
+            if shape.model_fields.keys().isdisjoint(fields):
+                cause = "the reply has none of the schema's fields"
+                continue
+            return shape.model_validate_json(json.dumps(fields))
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             place = ".".join(str(part)[:40] for part in first["loc"]) or "the object"
