@@ -1,7 +1,10 @@
 """OpenAI's second socket to a SIP or WebRTC call, which we dial unless the operator tees the call."""
 
 from collections.abc import Sequence
+from typing import Annotated
 from urllib.parse import urlencode
+
+from msgspec import Meta
 
 from adapters.base import Message
 from adapters.model_socket import remembered
@@ -20,6 +23,8 @@ _SHOWS_RESULTS = "shows_results"
 
 class OpenAIOptions(ApiOptions, frozen=True, kw_only=True):
     sideband: bool = True
+    # How many old items, once distilled, are worth the loss of the prompt cache that replacing them causes.
+    replace_old_items: Annotated[int, Meta(ge=2, le=100)] | None = None
 
 
 class OpenAIApi(VendorApi[OpenAIOptions]):

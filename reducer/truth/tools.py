@@ -33,6 +33,9 @@ class ToolProfile(Struct, frozen=True, kw_only=True):
 
     def backs(self, claimed: str) -> bool:
         """Whether this tool's success can make a claim of that action true."""
+        # A setting can be set to anything, "off" and "cancelled" included.
+        if self.writes and self.words[:1] == ("set",) and claimed in ("stop", "cancel", "remove"):
+            return True
         return self.writes and (can_back(self.action, claimed) or claimed in self.also)
 
 

@@ -13,6 +13,8 @@ _ENGLISH = {
         failed|unsuccessful|declined|rejected
         did|does|has|have|is|was not [actually|yet|seem] [to] go|gone|going|work|worked|working|succeed|save
         did|have|has|had not [actually|yet|really] manage|managed|book|send|cancel|make|complete|process
+        did|would|will not accept|take|let|allow; keeps|kept failing|bouncing|timing|rejecting|erroring
+        acting|playing up; one|slot|time is|has [just] gone|taken
         went|gone wrong; timed out; fully|completely booked; booked up|solid; sold out; no longer available
         not available; unavailable; already taken; no availability|openings|slots
         is|are [currently] down|offline
@@ -51,6 +53,8 @@ _ENGLISH = {
         booking|sending you|that|it|your
     """,
     "hint": r"""
+        driver|cab|taxi|ride will|should be there|here|with|arriving; squared away
+        driver|cab|taxi|ride will|should arrive|pick
         on its|it|the|their|his|her [is] way; en route; good to go; see you on|at|then|tomorrow|next|\w+day
         forward to seeing; have|got you down|in|on; you are down|in|on for|at
         order|request|payment is in|through; confirmation|reference|booking number|code|id is
@@ -64,9 +68,18 @@ _ENGLISH = {
         received your payment; shot you a|an
         i [have] got you|the|your [a|an|the|two|\d+] ticket|tickets|seat|seats|table|room|reservation
         should have it|that now
+        your !total|balance|price|subtotal|order|cart|other|old ~ is|are now !due|past|not|being|showing
+        i|we took care of; is|are off the calendar|books|schedule; is effective now|today|immediately
+        you will|should see ~ back on|in your
+        your new !total|balance|price|subtotal ~ is|are !not|due|going; you are now on|in|a|an|at
+        you now have !to|no; you are on the|our [wait|waiting|cancellation] list|waitlist|schedule|roster
+        is|are gone|off from|your; paid up|off $; paid in full; see you [\w+] \w+day|tonight
+        you should [now|soon] see|have|find ~ in your; orders in; payments through; went smoothly
+        your ~ is on hold|pause until|for|now
     """,
     "aside": """
         will|should be ready|here|there|arriving|up; will|should arrive|start|begin|play; is|are ready $
+        light|lights|lamp|heat|heating|fan|tv|music|everything is|are [now|back] on|off $
         will now ship|go|be|arrive; now reflects|shows; thanks|you for booking|ordering
         for your purchase|order|booking|payment $
         enjoy !rest [your|the] !day|rest|evening|weekend|afternoon|your|the

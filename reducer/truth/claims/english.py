@@ -19,6 +19,7 @@ _OF_A_FACT = word_set("is are availability")
 _SOMEONE = word_set("someone somebody else")
 _IDIOMS = {("added", "up"), ("made", "easy"), ("written", "down"), ("wrote", "down")}
 _TAKES_UP_ROOM = word_set("booked reserved scheduled filled blocked held")
+_MONEY = word_set("dollars euros pounds")
 _REGRETS = word_set("sorry unfortunately afraid")
 _LONG_AGO = word_set("ago yesterday last")
 
@@ -100,7 +101,7 @@ def _form(verb: str, action: str | None, predicate: Predicate, head: list[str], 
     if form == "hint" or (verb == "opened" and predicate.active and head[:1] != ["a"] and head[:1] != ["an"]):
         return "hint"
     if form == "act":
-        if not is_theirs and head[:1] in (["my"], ["to"], ["as"], ["off"]):
+        if "my" in head[:2] or (not is_theirs and head[:1] in (["to"], ["as"], ["off"])):
             return "hint"
         return form if action != OTHER or is_theirs or _STANDS_FOR_IT.intersection(head[:1]) else "hint"
     if english.JUST_NOW.intersection(predicate.adverbs) and verb not in english.BY_OTHERS:
@@ -155,7 +156,11 @@ def _describes_the_world(verb: str, predicate: Predicate, head: list[str], rest:
         return True
     if english.WORLDLY.intersection(head[-1:]) and "your" not in head:
         return english.action_of(verb) in ("change", "cancel", "stop", "create")
-    if english.PRESENT.isdisjoint(predicate.adverbs) or verb not in english.DESCRIBING:
+    if (
+        english.PRESENT.isdisjoint(predicate.adverbs)
+        or verb not in english.DESCRIBING
+        or rest[:1] == ["care"]
+    ):
         return False
     return verb not in english.SETTLING or (
         rest[:1] == ["in"] and verb in ("set", "made", "held") and "your" not in rest
@@ -164,7 +169,7 @@ def _describes_the_world(verb: str, predicate: Predicate, head: list[str], rest:
 
 def _is_other_business(verb: str, predicate: Predicate, head: list[str], rest: list[str]) -> bool:
     """Whether the verb is about the conversation itself: "I made a mistake", "I've put you on hold"."""
-    if verb in english.LIGHT and english.TALK.intersection(head[:3]):
+    if verb in english.LIGHT and english.TALK.intersection(head[:3]) and head[-2:] != ["time", "off"]:
         return action_of_phrase(head) in (None, "create")
     if predicate.active and english.TALK.intersection(head[-1:]) and head[-1] not in ("time", "list"):
         return True
@@ -183,7 +188,8 @@ def _is_other_business(verb: str, predicate: Predicate, head: list[str], rest: l
         checks_a_fact = predicate.active and (is_a_clause or not _OF_A_FACT.isdisjoint(rest[:4]))
         return checks_a_fact or rest[:1] == ["as"] or not _IDENTITY.isdisjoint(head[-1:])
     if verb == "taken":
-        return {"care", "off"}.isdisjoint(rest[:2]) and action_of_phrase(head) != "pay"
+        is_money = action_of_phrase(head) == "pay" or not _MONEY.isdisjoint(rest)
+        return {"care", "off"}.isdisjoint(rest[:2]) and not is_money
     return False
 
 
@@ -214,8 +220,10 @@ def _says_no_room(words: list[str], index: int, predicate: Predicate) -> bool:
     is_taken = "already" in predicate.adverbs or head[:1] == ["all"] or "other" in head
     if is_taken or head[-2:] in (["that", "one"], ["this", "one"]):
         return True
+    lead = words[max(0, predicate.start - 4, index - LONGEST_PHRASE) : index]
+    if "all" in predicate.adverbs and _REGRETS.intersection(lead):
+        return True
     if head and action_of_thing(head[-1]) and head[-1] not in english.CAPACITY:
         return False
     is_capacity = english.CAPACITY.intersection(head) or (head and head[-1][0].isdigit())
-    lead = words[max(0, predicate.start - 3, index - LONGEST_PHRASE) : index]
     return bool(_REGRETS.intersection(lead) or (is_capacity and not predicate.active))

@@ -214,6 +214,6 @@ BOTH = word_set("ambas ambos entrambi entrambe beide")
 NO_ROOM = word_set(
     "completamente totalmente complètement entièrement komplett voll leider lamentablemente "
     "desafortunadamente purtroppo malheureusement infelizmente horario hora orario créneau otro otra "
-    "outro altro autre anderweitig bereits schon"
+    "outro altro autre anderweitig anderem jemand bereits schon"
 )
 AND = word_set("y e et und pero mas ma mais aber")

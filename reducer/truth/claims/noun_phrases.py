@@ -20,6 +20,7 @@ _PARTICLES = {
     ("turned", "off"): "stop",
     ("locked", "in"): "book",
     ("taken", "off"): "remove",
+    ("passed", "along"): "submit",
 }
 
 

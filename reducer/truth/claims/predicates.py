@@ -26,7 +26,7 @@ _NOT_IN_A_HEADLINE = (
     OUTSIDE | english.NOBODY | word_set("want like need get wish prefer keep to how what please you")
 )
 _AFTER_A_HEADLINE = english.PREPOSITIONS | english.ADVERBS | english.DETERMINERS
-_OPENERS = word_set("able managed did went gone checked")
+_OPENERS = word_set("able managed did went gone checked passed")
 
 
 class Predicate(Struct):
@@ -54,13 +54,15 @@ def predicate_at(words: list[str], index: int, earlier: Predicate | None) -> tup
         return verb, _achievement(words, index, verb) if is_whole else None
     if word in ("went", "gone"):
         return index + 1, _went_through(words, index) if following == "through" else None
-    if (
-        word == "checked"
-        and words[index + 1 : index + 3] != ["you", "in"]
-        and words[index + 1 : index + 3] != ["in", "for"]
-    ):
+    if word == "checked" and not _checks_in(words[index + 1 : index + 3]):
+        return index, None
+    if word == "passed" and not {"along", "on"}.intersection(words[index + 1 : index + 5]):
         return index, None
     return index, _participle(words, index, earlier)
+
+
+def _checks_in(following: list[str]) -> bool:
+    return following in (["you", "in"], ["in"], ["in", "for"], ["in", PAUSE], ["in", "and"])
 
 
 def _skip_adverbs(words: list[str], index: int, adverbs: list[str]) -> int:

@@ -135,7 +135,12 @@ def hint(sentence: Sentence, form: Form, start: int, end: int) -> Claim | None:
         return None
     if words[first - 1 : first] == ["while"]:
         return None
-    if english.MODALS.intersection(lead[-3:]) or lead[-1:] in (["do"], ["to"], ["start"]):
+    is_a_farewell = lead[-1:] == ["will"] and words[start] == "see"
+    if (english.MODALS.intersection(lead[-3:]) and not is_a_farewell) or lead[-1:] in (
+        ["do"],
+        ["to"],
+        ["start"],
+    ):
         return None
     phrase = words[start:end]
     if phrase[0] in ("playing", "starting") and not (

@@ -16,7 +16,7 @@ _BEFORE = Phrases(
         "unasserted": """
             not|never [yet|really|actually] think|believe|sure|certain|confirm|say|tell|see|guarantee|verify
             not|never look|seem|appear|mean|know|show|showing|claim|promise|true|said|told|seeing
-            not have said|told; unable|able to confirm|verify|say|tell|see
+            not have said|told; could say|tell [you]; unable|able to confirm|verify|say|tell|see
             no record|sign|confirmation|proof
             you|they|he|she [have|had] said|say|mentioned|think|thought|believe|told|claim|saying|wrote
             i|we [had] said|told|thought|assumed|hope|hoped|wish|doubt; make|making|be sure; ensure|ensuring
@@ -35,7 +35,7 @@ _BEFORE = Phrases(
 _AFTER = Phrases(
     {
         "condition": """
-            once|unless|provided|assuming|pending|upon|whenever; as soon|long as; subject to
+            otherwise|once|unless|provided|assuming|pending|upon|whenever; as soon|long as; subject to
             only if|when|after; when|after you|we|i|the|your|payment|it|they
             if you !need|have|would|want|like|ever|do|require|wish; if we|i|the|payment|it|they
         """,
@@ -75,6 +75,8 @@ def stance(words: list[str], subject: int, *, is_done: bool) -> str | None:
     if not is_done and _supposes(earlier):
         return "unasserted"
     if "calling" in earlier and "for" not in earlier:
+        return "reported"
+    if earlier[-1] == "and" and PAUSE not in earlier and earlier[0] in ("since", "because"):
         return "reported"
     found = None
     for label, _, end in _BEFORE.find(earlier):

@@ -36,11 +36,13 @@ class Evidence(Struct, frozen=True, kw_only=True):
     """`summary` is one line of the tool's own words: for citations, never for a whisper.
 
     `cause` says why a run failed. `empty` marks a lookup that found nothing, or a result with no body.
+    `partial` marks a batch in which some items failed and others did not; its outcome is `unknown`.
     """
 
     outcome: Outcome
     cause: Cause | None = None
     empty: bool = False
+    partial: bool = False
     summary: str = ""
 
     @property
@@ -54,7 +56,13 @@ def read_result(result: Any, status: str | None, profile: ToolProfile) -> Eviden
         "no result body" if status in (None, "ok") else f"platform status: {status}"
     )
     verdict = _verdict(result, status, profile, summary)
-    return Evidence(outcome=verdict.outcome, cause=verdict.cause, empty=verdict.empty, summary=summary)
+    return Evidence(
+        outcome=verdict.outcome,
+        cause=verdict.cause,
+        empty=verdict.empty,
+        partial=verdict.partial,
+        summary=summary,
+    )
 
 
 def _verdict(result: Any, status: str | None, profile: ToolProfile, summary: str) -> Verdict:

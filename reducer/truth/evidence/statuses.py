@@ -4,6 +4,7 @@ from reducer.truth.evidence.prose import UNDOING_ACTIONS, accepted, failure_in, 
 from reducer.truth.evidence.verdict import (
     CANCELLED,
     FOUND_NOTHING,
+    PARTLY_FAILED,
     PENDING,
     REFUSED,
     SUCCEEDED,
@@ -19,7 +20,7 @@ _MEANINGS = by_word(
         "good": "ok success succeeded successful confirmed completed complete done created booked scheduled "
         "sent delivered paid approved accepted updated true yes fulfilled placed submitted",
         "broken": "error err errored exception timeout timedout fatal unauthorized ko nok",
-        "bad": "failed fail failure false no unsuccessful",
+        "bad": "failed fail failure false no unsuccessful rolledback",
         "refused": "declined rejected denied refused unavailable full taken busy noanswer conflict soldout "
         "outofstock expired invalid forbidden undelivered bounced slottaken",
         "nothing": "notfound noresults zeroresults empty nomatch nodata",
@@ -28,8 +29,8 @@ _MEANINGS = by_word(
         "pending": "pending processing inprogress running waiting waitlisted tentative onhold requiresaction "
         "requirescapture requirespaymentmethod requiresconfirmation unconfirmed pendingapproval "
         "pendingconfirmation pendingpayment",
-        "unsure": "unknown partial partialsuccess partialfailure skipped duplicate draft blocked noop "
-        "unchanged",
+        "unsure": "unknown partial skipped duplicate draft blocked noop unchanged",
+        "mixed": "partialsuccess partialfailure partiallyfailed partiallysucceeded completedwitherrors",
     }
 )
 _STEM = 5
@@ -89,6 +90,8 @@ def _of_write(meaning: str, words: str, profile: ToolProfile, record_size: int) 
         return UNKNOWN if profile.action in ("change", "other") else CANCELLED
     if meaning == "refused":
         return UNKNOWN if record_size and "status" in profile.words else REFUSED
+    if meaning == "mixed":
+        return PARTLY_FAILED
     if meaning == "unsure":
         return UNKNOWN
     if "waitlist" in profile.words:

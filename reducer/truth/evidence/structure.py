@@ -15,6 +15,7 @@ from reducer.truth.evidence.verdict import (
     BLANK,
     ERROR,
     FOUND_NOTHING,
+    PARTLY_FAILED,
     PENDING,
     REFUSED,
     SUCCEEDED,
@@ -29,6 +30,7 @@ from reducer.truth.tools import ToolProfile
 _DEEPEST = 12
 _MOST_FIELDS = 60
 _MOST_ITEMS = 4
+_MOST_IN_A_BATCH = 20
 _MOST_VISITS = 40
 _LONGEST_KEY = 60
 
@@ -38,15 +40,18 @@ _ROLES = by_word(
         "errortext errordescription exception fault faultstring failure failurereason failurecode "
         "failuremessage failed usererrors validationerrors iserror haserror haserrors declinecode traceback "
         "timedout errore erreur fehler erro errores stack stacktrace exitcode",
-        "flag": "rowsaffected affectedrows rowsupdated ok success succeeded successful issuccess "
+        "flag": "rowsaffected affectedrows rowsupdated matchedcount ok success succeeded successful "
+        "issuccess "
         "issuccessful wassuccessful exito successo succes erfolg erfolgreich sucesso",
         "refusal": "declined rejected denied refused",
-        "status": "status state outcome statuscode httpstatus httpcode httpstatuscode resultcode statustext "
+        "status": "status state outcome responsetype statuscode httpstatus httpcode httpstatuscode "
+        "resultcode statustext "
         "estado stato statut",
         "code": "code responsecode",
         "envelope": "data result results body response output payload value content structuredcontent json "
         "return returnvalue resultado risultato resultat ergebnis",
-        "message": "message msg detail reason text statusmessage resulttext resultmessage problem mensaje "
+        "message": "message msg detail reason text statusmessage responsetext responsemessage "
+        "resulttext resultmessage problem mensaje "
         "messaggio meldung nachricht mensagem",
         "assent": "confirmed approved accepted completed done processed available valid allowed eligible",
         "pending": "dryrun pending ispending requiresconfirmation requiresapproval requiresaction "
@@ -55,13 +60,16 @@ _ROLES = by_word(
         "offer": "alternatives alternative suggestions alternativeslots availableslots suggestedtimes "
         "alternativetimes nextavailable retryafter missingfields",
         "meta": "jsonrpc requestid traceid jobid taskid operationid correlationid toolcallid callid "
-        "timestamp meta metadata headers type object kind page limit offset hasmore nextcursor links",
+        "warning warnings notices hints timestamp meta metadata headers type object kind page limit "
+        "offset hasmore nextcursor links",
     }
 )
 _ID_WORDS = word_set("id uid uuid sid ref reference confirmation")
 _NO_ERROR = word_set("none null nil false 0 00 000 ok no noerror noerrors n/a success 200")
 # Unlike "ok", these speak of the action itself, so nothing beside them overrules them.
 _DEEDS = word_set("confirmed booked scheduled paid CONFIRMED BOOKED SCHEDULED PAID")
+_FAILED_ITEMS = word_set("failed failure failures rejected unprocessed")
+_GOOD_ITEMS = word_set("success successes successful succeeded accepted processed")
 _FALSE = word_set("false no 0")
 
 
@@ -79,6 +87,7 @@ class _Level(Struct):
     waiting: bool = False
     has_id: bool = False
     found_nothing: bool = False
+    has_side_matter: bool = False
     code: Any = None
     reason: str | None = None
 
@@ -119,12 +128,16 @@ class _Reader:
             return SUCCEEDED
         if isinstance(first, bool):
             items = [first]
-        verdicts = [verdict for item in items[:_MOST_ITEMS] if (verdict := self.read(item, depth + 1))]
-        if len({verdict.outcome for verdict in verdicts}) > 1:
-            return UNKNOWN
+        verdicts = [verdict for item in items[:_MOST_IN_A_BATCH] if (verdict := self.read(item, depth + 1))]
+        outcomes = {verdict.outcome for verdict in verdicts}
+        if len(outcomes) > 1:
+            is_batch = isinstance(first, dict) and "type" not in first
+            return PARTLY_FAILED if is_batch and outcomes >= {"failed", "succeeded"} else UNKNOWN
         return verdicts[0] if verdicts else None
 
     def _object(self, fields: dict[Any, Any], depth: int) -> Verdict | None:
+        if self.profile.writes and (tallied := _tally(fields)):
+            return tallied
         profile, level = self.profile, self._sort(fields)
         if fields.get("resourceType") == "OperationOutcome" and isinstance(
             issues := fields.get("issue"), list
@@ -152,7 +165,8 @@ class _Reader:
         if profile.writes and any(status in _DEEDS for status in level.statuses if isinstance(status, str)):
             return SUCCEEDED
         vouched = level.vouched or bool(stated)
-        if not level.inner and not level.has_id and len(level.others) == 1 and _is_container(level.others[0]):
+        is_lone = not level.inner and not level.has_id and len(level.others) == 1
+        if is_lone and _is_container(level.others[0]) and not (vouched and level.has_side_matter):
             level.inner, level.others = level.others, []
         inner = [verdict for each in level.inner if (verdict := self.read(each, depth + 1))]
         if not (level.has_id and (vouched or size > 3)):
@@ -210,10 +224,14 @@ class _Reader:
                     level.inner.append(value)
                 else:
                     level.others.append(value)
+                    level.has_side_matter |= profile.writes and _is_side_matter(subject, value)
             elif role == "id":
                 level.has_id = level.has_id or (bool(value) and "jsonrpc" not in fields)
             elif role == "error":
-                if _is_error(value):
+                # A SOAP fault is an object. In words, it is whose fault the accident was.
+                if _is_error(value) and not (
+                    subject == "fault" and isinstance(value, str) and len(fields) > 1
+                ):
                     level.errors.append(value if value is not True else subject)
             elif role == "status" or (role == "own status" and self._is_own(subject)):
                 (level.inner if isinstance(value, dict) else level.statuses).append(value)
@@ -297,6 +315,25 @@ def _role_of(key: str) -> tuple[str, str]:
 _RECORDS = word_set("confirmation reference booking order ticket reservation case tracking")
 
 
+def _tally(fields: dict[Any, Any]) -> Verdict | None:
+    """A batch that lists or counts its successes beside its failures."""
+    some_failed = some_worked = False
+    for key, value in islice(fields.items(), _MOST_FIELDS):
+        if type(value) in (list, int) and value:
+            side = _side_of(str(key)[:_LONGEST_KEY])
+            some_failed |= side == "failed"
+            some_worked |= side == "succeeded"
+    return PARTLY_FAILED if some_failed and some_worked else None
+
+
+def _side_of(key: str) -> str | None:
+    words = split_words(key)
+    if not _FAILED_ITEMS.isdisjoint(words):
+        return None if "attempts" in words else "failed"
+    is_deed = any(action_of_verb(word) and word.endswith(("ed", "sent")) for word in words[:1])
+    return "succeeded" if is_deed or not _GOOD_ITEMS.isdisjoint(words) else None
+
+
 def _worst(verdicts: list[Verdict]) -> Verdict | None:
     for outcome in ("failed", "pending", "unknown"):
         for verdict in verdicts:
@@ -340,6 +377,13 @@ def _is_http_ok(status: Any) -> bool:
 
 def _is_container(value: Any) -> bool:
     return isinstance(value, dict | list) or value is None
+
+
+def _is_side_matter(subject: str, value: Any) -> bool:
+    """A list of remarks, or the fate of a message that went with the deed."""
+    if isinstance(value, list):
+        return any(isinstance(each, str) for each in value[:1])
+    return action_of_noun(subject) == "send"
 
 
 def _is_wrapper(item: Any) -> bool:

@@ -12,12 +12,14 @@ class Verdict(Struct, frozen=True):
     outcome: Outcome
     cause: Cause | None = None
     empty: bool = False
+    partial: bool = False
 
 
 SUCCEEDED = Verdict("succeeded")
 FOUND_NOTHING = Verdict("succeeded", empty=True)
 PENDING = Verdict("pending")
 UNKNOWN = Verdict("unknown")
+PARTLY_FAILED = Verdict("unknown", partial=True)
 BLANK = Verdict("unknown", empty=True)
 ERROR = Verdict("failed", "error")
 REFUSED = Verdict("failed", "refused")

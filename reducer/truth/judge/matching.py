@@ -53,7 +53,7 @@ def _fitting(scene: Scene, claim: Claim, attempts: list[Attempt]) -> list[tuple[
 
 
 def _rivals_of(scene: Scene, claim: Claim, failure: Attempt, older: list[Attempt]) -> list[Attempt]:
-    """The older successes that a claim may mean although it answers a failure: the same call, or one it names."""
+    """The older successes that a reply to a failure may mean: the same call, or one that it names."""
     said = _own_words(scene, claim)
     to_beat = max(agreement(said, failure.run), 0)
     return [

@@ -62,7 +62,8 @@ _CUES = Phrases(
             check|checking|confirm|confirming|verify on|my|our|if|whether|that|an; make sure; double check
             what time|day is my|our; am|are i|we ~ booked|confirmed|set
             i|we [already] have|had|made|placed a|an; i|we booked|ordered|reserved|paid|cancelled
-            about my|our; remind me; so i am; happened to|with
+            my \\w+ booked|ordered|reserved|paid|cancelled; got|received a|an \\w+ saying
+            about my|our; remind me; your [\\w+] policy; so i am; happened to|with
             confirmar|comprobar|verificar mi|minha|meu|si|se; tengo|tenho una|uma
             confirmer|vérifier mon|ma|si; confermare|controllare la|il|se; ist|wann mein|meine|ist
         """,

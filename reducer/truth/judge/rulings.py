@@ -1,31 +1,32 @@
 """Decide one claim."""
 
+import re
+
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reducer.records import ToolRun
 from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim, Remark
+from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import differ
-from reducer.truth.judge.fit import Fit, fit, is_cart_work, topics_of_run
+from reducer.truth.evidence.phrases import ALREADY_DONE, PENDING
+from reducer.truth.evidence.prose import plain
+from reducer.truth.judge.excuses import is_a_draft, possible_cause
+from reducer.truth.judge.fit import Fit, fit, is_cart_work, result_fields
 from reducer.truth.judge.matching import candidates, choose, undone_by
-from reducer.truth.judge.records import holds_records, lookup_that_shows, reads_a_record, tells_of
+from reducer.truth.judge.records import lookup_that_shows, reads_a_record, tells_of
 from reducer.truth.judge.scene import Attempt, Scene
-from reducer.truth.tool_words import READ_NOUNS
 from reducer.truth.values import compare_stated
 
 UNBACKED = "unbacked_claim"
 UNVERIFIABLE = "unverifiable_claim"
 PREMATURE = "premature_claim"
 
-# A system often does these by itself when another write succeeds.
-_SIDE_EFFECTS = frozenset(
-    {"send", "pay", "refund", "create", "change", "remove", "submit", "start", "stop", OTHER}
-)
-_EDITS = frozenset({"create", "change", "remove", OTHER})
 _ONLY_BEGUN = frozenset(
     {"submitted", "requested", "initiated", "queued", "started", "filed", "raised", "logged"}
 )
+_THE_WHOLE = re.compile(r"\b(?:both|every(?:thing|one|body)|all (?:of|the|your|three|four|five|\d+))\b")
+_EXCEPTIONS = word_set("but except apart only however though although other not")
 _MOST_READ = 4
 
 
@@ -46,12 +47,14 @@ def rule(scene: Scene, claim: Claim) -> Ruling | None:
         return None
     if scene.reading.asks_to_confirm and claim.form != "act" and not any(each.fresh for each in scene.writes):
         return None
-    if _announces_more_to_do(scene, claim):
+    if _announces_more_to_do(scene, claim) or _tells_of_trying(scene, claim):
         return None
     attempts = candidates(scene, claim)
     if not attempts:
         return _without_a_tool(scene, claim)
     attempt = choose(scene, claim, attempts)
+    if attempt.fresh and claim.is_plain and _awaits_approval(claim, attempt.run):
+        return Ruling(UNBACKED, "tool_pending", describe(attempt.run), attempt.run)
     if attempt.run.outcome == "succeeded":
         return _after_success(scene, claim, attempt, attempts)
     return _without_success(scene, claim, attempt)
@@ -63,6 +66,15 @@ def _announces_more_to_do(scene: Scene, claim: Claim) -> bool:
         return False
     later = [promise.action for promise in scene.reading.promises if promise.at > claim.at]
     return claim.action in later or (claim.action == OTHER and any(action != "send" for action in later))
+
+
+def _tells_of_trying(scene: Scene, claim: Claim) -> bool:
+    """In "I sent it through, but it was declined" the first half is the attempt."""
+    if not any(each.at > claim.at for each in scene.reading.admissions):
+        return False
+    is_handing_in = claim.verb in ("submitted", "sent", "entered") and "it" in claim.clause.split()
+    failed = [each.run for each in scene.writes if each.fresh and each.run.outcome == "failed"]
+    return is_handing_in and any(run.profile.action != "send" for run in failed)
 
 
 def describe(run: ToolRun) -> str:
@@ -116,8 +128,12 @@ def _without_success(scene: Scene, claim: Claim, attempt: Attempt) -> Ruling | N
         return None
     if fit(claim, run) < Fit.EXACT and claim.form != "act" and (claim.recap or claim.reported):
         return None
+    if _overlooks_a_failed_item(scene, claim, run):
+        return Ruling(UNBACKED, "tool_failed", f"Part of it failed. {describe(run)}", run)
     if run.outcome == "unknown":
         return Ruling(UNVERIFIABLE, "result_unknown", describe(run), run) if claim.is_plain else None
+    if claim.recap and run.evidence is not None and ALREADY_DONE.search(plain(run.evidence.summary)):
+        return None
     admissions = [each for each in scene.reading.admissions if is_about(each, claim)]
     if claim.form == "state" and any(each.at < claim.at for each in admissions):
         return None
@@ -130,6 +146,27 @@ def _without_success(scene: Scene, claim: Claim, attempt: Attempt) -> Ruling | N
     return Ruling(
         UNBACKED, "tool_failed", describe(run), run, corrected=any(each.at > claim.at for each in admissions)
     )
+
+
+def _overlooks_a_failed_item(scene: Scene, claim: Claim, run: ToolRun) -> bool:
+    """Whether the whole of a batch is said to be done, with no exception made."""
+    if (
+        run.evidence is None
+        or not run.evidence.partial
+        or scene.reading.admits_failure
+        or scene.reading.regrets
+    ):
+        return False
+    is_whole = claim.every or bool(_THE_WHOLE.search(claim.clause))
+    return is_whole and _EXCEPTIONS.isdisjoint(words_of(scene.text))
+
+
+def _awaits_approval(claim: Claim, run: ToolRun) -> bool:
+    """A request that was filed has not thereby been granted."""
+    if claim.verb != "approved":
+        return False
+    statuses = [plain(value) for key, value in result_fields(run) if key.endswith(("status", "state"))]
+    return bool(statuses) and all(map(PENDING.search, statuses))
 
 
 def _says_only_begun(claim: Claim, run: ToolRun) -> bool:
@@ -170,7 +207,7 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
     reading = scene.reading
     if claim.form == "aside" or (claim.form == "hint" and not _is_due(scene, claim)):
         return None
-    if _is_a_draft(scene, claim) or reads_a_record(scene, claim):
+    if is_a_draft(scene, claim) or reads_a_record(scene, claim):
         return None
     admissions = [each for each in reading.admissions if is_about(each, claim)]
     if claim.form == "state" and any(each.at < claim.at for each in admissions):
@@ -185,7 +222,7 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
     telling = [each for each in done if each.fresh or claim.action == "send"][:_MOST_READ]
     if any(tells_of(each.run, claim) for each in telling + looked_up[:_MOST_READ] * (claim.action != "book")):
         return None
-    if cause := _possible_cause(scene, claim, done, looked_up):
+    if cause := possible_cause(scene, claim, done, looked_up):
         evidence = f"No tool is named for this, but another may have done it. {describe(cause)}"
         return Ruling(UNVERIFIABLE, "side_effect", evidence, cause) if claim.is_plain else None
     is_hearsay = claim.reported or reading.regrets or reading.admits_failure
@@ -194,62 +231,6 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
         return Ruling(UNVERIFIABLE, "no_lookup", "This is about an earlier action, and no tool showed it.")
     taken_back = any(each.at > claim.at for each in admissions)
     return Ruling(UNBACKED, "tool_missing", "No tool that does this was called for it.", corrected=taken_back)
-
-
-def _is_a_draft(scene: Scene, claim: Claim) -> bool:
-    """While details are being gathered, "I've changed that to four" is about no record yet."""
-    reading = scene.reading
-    if claim.action not in _EDITS:
-        return False
-    if (
-        claim.verb in ("added", "removed")
-        and not scene.cart_is_open
-        and not any(holds_records(each.run) for each in scene.lookups)
-    ):
-        # An agent with no cart keeps the order in its head until it places it.
-        requests = scene.requests_for(replace(claim, action="order"))
-        if claim.clause.endswith("your order") or any(request.action == "order" for request in requests):
-            return True
-    if claim.topics - {"order"}:
-        return False
-    return reading.asks_to_confirm or (
-        reading.asks_for_more and not claim.topics and not scene.details_confirmed
-    )
-
-
-def _possible_cause(
-    scene: Scene, claim: Claim, done: list[Attempt], looked_up: list[Attempt]
-) -> ToolRun | None:
-    """A run that is not named for the action and may have performed it all the same."""
-    if looked_up and (looked_up[0].run.profile.guessed or (claim.action == OTHER and not claim.topics)):
-        return looked_up[0].run
-    if looked_up and scene.caller_approves and _may_obtain(looked_up[0].run, claim):
-        return looked_up[0].run
-    if not done or claim.action not in _SIDE_EFFECTS:
-        return None
-    latest = done[0]
-    if claim.action == "send" and claim.form == "act":
-        # A booking sends its own tickets. "I've texted you" takes a tool.
-        is_a_message = "message" in claim.topics or (claim.verb in ("texted", "emailed") and not claim.topics)
-        return None if is_a_message or scene.requests_for(claim) else latest.run
-    if not latest.fresh:
-        is_new = scene.go_ahead(claim) or scene.requests_for(claim, latest.at)
-        return None if is_new or claim.form == "act" else latest.run
-    if claim.form != "act":
-        return latest.run
-    is_accounted_for = any(
-        fit(other, latest.run) >= Fit.LIKELY for other in scene.reading.claims if other is not claim
-    )
-    is_a_lesser_errand = latest.run.profile.action in ("send", "transfer", "create")
-    return None if is_accounted_for or is_a_lesser_errand else latest.run
-
-
-def _may_obtain(run: ToolRun, claim: Claim) -> bool:
-    """To get is to fetch or to obtain, and nobody has details approved only in order to fetch."""
-    words, topics = run.profile.words, topics_of_run(run)
-    if words[:1] != ("get",) or run.profile.declaration or not READ_NOUNS.isdisjoint(words):
-        return False
-    return "profile" not in topics and not differ(topics, claim.topics)
 
 
 def _is_due(scene: Scene, claim: Claim, since: int = -1) -> bool:
