@@ -11,6 +11,12 @@ EntryKind = Literal["identity", "objective", "fact", "commitment"]
 # The limit that keeps a step of the fold, and of the watchdog, from growing with the call.
 MOST_ENTRIES = 400
 
+# Where a platform's own history is replaced by the ledger: the reasons of the two decisions, and the
+# cursor that holds `{"summary": whisper id, "items": ids to delete, "through": arrival of the last}`.
+SUMMARY = "history_summary"
+FORGET = "history_replaced"
+REPLACEMENT = "replacement"
+
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One thing that was said. `value` is a part of `quote`, and `quote` a part of the cited turn.
@@ -43,13 +49,17 @@ class Rejection(Struct, frozen=True):
 class Distillation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`read` holds a digest of each turn that a model read. Patterns add entries and read nothing.
 
-    `through_seq` is how much of the log the distiller looked at, even if it then failed.
+    `doubted` are those of them for which a proposal was rejected, so that the ledger cannot stand in for
+    them. `through_seq` is how much of the log the distiller looked at, even if it then failed.
+    `is_behind` says that there was more to read than one run takes.
     """
 
     through_seq: int = 0
     entries: tuple[Entry, ...] = ()
     read: tuple[str, ...] = ()
+    doubted: tuple[str, ...] = ()
     rejected: tuple[Rejection, ...] = ()
+    is_behind: bool = False
     failure: str | None = None
 
 
@@ -59,7 +69,9 @@ class Ledger(Struct, frozen=True, kw_only=True, dict=True):
     through_seq: int = 0
     entries: tuple[Entry, ...] = ()
     read: Map[str, int] = Map()
+    doubted: Map[str, bool] = Map()
     rejected: int = 0
+    is_behind: bool = False
     failure: str | None = None
 
     @cached_property
@@ -75,10 +87,13 @@ class Ledger(Struct, frozen=True, kw_only=True, dict=True):
         read = self.read
         for digest in distillation.read:
             read = read.set(digest, read.get(digest, 0) + 1)
+        latest = distillation if distillation.through_seq else self
         return Ledger(
             through_seq=max(self.through_seq, distillation.through_seq),
             entries=(self.entries + distillation.entries)[:MOST_ENTRIES],
             read=read,
+            doubted=self.doubted.update(dict.fromkeys(distillation.doubted, True)),
             rejected=self.rejected + len(distillation.rejected),
-            failure=distillation.failure if distillation.through_seq else self.failure,
+            is_behind=latest.is_behind,
+            failure=latest.failure,
         )

@@ -1,16 +1,19 @@
 """OpenAI Realtime: a teed socket, or a signed webhook and then the sideband."""
 
+from typing import Any
+
 from adapters.actions import Action, Frame
 from adapters.base import Adapter, Message, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.model_socket import remembered
-from adapters.realtime import frames, sideband, sip
+from adapters.realtime import frames, history, sideband, sip
 from adapters.realtime.dialect import Dialect
 from adapters.realtime.notes import note_item
 from adapters.realtime.sideband import TEED, OpenAIApi, OpenAIOptions
 from adapters.signatures import verify_standard_webhook
 from reducer.decisions import Decision
 from reducer.events import Event
+from reducer.ledger import FORGET, SUMMARY
 from reducer.state import CallState
 
 
@@ -40,6 +43,8 @@ class OpenAIRealtime(Adapter[OpenAIOptions]):
     def parse(self, message: Message, state: CallState) -> list[Event]:
         if message.channel == "dialled" and TEED in state.cursor:
             return []
+        if (answer := history.answer(message.body, state)) is not None:
+            return answer
         events = frames.parse(message, state, Dialect())
         route = remembered(state, TEED, True) if events and message.channel == "stream" else []
         return [*route, *sideband.sight(message, events, state), *events]
@@ -51,7 +56,13 @@ class OpenAIRealtime(Adapter[OpenAIOptions]):
             # One frame can add the note or ask for speech. Both at once would replace the operator's prompt.
             return None
         frame = {"event_id": whisper_id, **note_item(whisper_id, "system", decision.text)}
-        return Frame(frame, "stream" if TEED in state.cursor or not options.sideband else "dialled")
+        more: list[dict[str, Any]] = []
+        if decision.reason == SUMMARY:
+            frame["previous_item_id"] = "root"
+        elif decision.reason == FORGET:
+            frame, *more = history.deletions(whisper_id, state)
+        is_teed = TEED in state.cursor or not options.sideband
+        return Frame(frame, "stream" if is_teed else "dialled", tuple(more))
 
     def verify(self, request: SignedRequest, secret: str, options: OpenAIOptions) -> None:
         verify_standard_webhook(request, secret)

@@ -1,28 +1,26 @@
 """Which turns the distiller has read. They are known by their words, because ids differ between routes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
 from memory.ledger.words import words
 from reducer.ledger import Ledger
 
-_CALLER_ROLES = ("user", "caller")
-_AGENT_ROLES = ("assistant", "agent")
+_SPEAKERS = {"user": "caller", "caller": "caller", "assistant": "agent", "agent": "agent"}
 _DISTINCTIVE_CHARACTERS = 20
 
 
 def digest(role: str, text: str) -> str:
-    speaker = "caller" if role in _CALLER_ROLES else "agent"
-    return blake2b(f"{speaker}:{' '.join(words(text))}".encode(), digest_size=8).hexdigest()
+    said = f"{_SPEAKERS.get(role, role)}:{' '.join(words(text))}"
+    return blake2b(said.encode(), digest_size=8).hexdigest()
 
 
-def were_read(ledger: Ledger, turns: Iterable[tuple[str, str]]) -> list[bool]:
-    """For a whole call's `(role, text)` pairs. Words said three times and read twice leave the third."""
+def were_read(ledger: Ledger, digests: Sequence[str]) -> list[bool]:
+    """For a whole call's turns, in order. Words said three times and read twice leave the third."""
     seen: Counter[str] = Counter()
     flags = []
-    for role, text in turns:
-        key = digest(role, text) if role in _CALLER_ROLES + _AGENT_ROLES else ""
+    for key in digests:
         seen[key] += 1
         flags.append(seen[key] <= ledger.read.get(key, 0))
     return flags
@@ -37,9 +35,10 @@ def distilled(ledger: Ledger, messages: Iterable[tuple[str, str]]) -> list[bool]
     messages = list(messages)
     if not ledger.read:
         return [False] * len(messages)
-    flags = were_read(ledger, messages)
+    digests = [digest(role, text) for role, text in messages]
+    flags = were_read(ledger, digests)
     for index in reversed(range(len(messages))):
         if flags[index] and len(messages[index][1]) >= _DISTINCTIVE_CHARACTERS:
             break
         flags[index] = False
-    return flags
+    return [flag and key not in ledger.doubted for flag, key in zip(flags, digests, strict=True)]
