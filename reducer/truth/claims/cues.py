@@ -70,6 +70,7 @@ _ENGLISH = {
         should have it|that now
         your !total|balance|price|subtotal|order|cart|other|old ~ is|are now !due|past|not|being|showing
         i|we took care of; is|are off the calendar|books|schedule; is effective now|today|immediately
+        is|are active|working|live again $
         you will|should see ~ back on|in your
         your new !total|balance|price|subtotal ~ is|are !not|due|going; you are now on|in|a|an|at
         you now have !to|no; you are on the|our [wait|waiting|cancellation] list|waitlist|schedule|roster
@@ -129,7 +130,7 @@ _OTHERS = {
     "hint": """
         listo $; todo listo; tutto a posto; tutto pronto; tudo certo|pronto; c est bon; tout est bon|en
         alles erledigt; en camino; a caminho; in arrivo; unterwegs; le|la|lo|te esperamos; la|ti aspettiamo
-        a buon fine; hat geklappt; war erfolgreich; fue exitosa|exitoso; deu certo
+        a buon fine; ist raus; hat geklappt; war erfolgreich; fue exitosa|exitoso; deu certo
     """,
 }
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from reducer.records import ToolRun
 from reducer.truth.actions import OTHER, action_of_verb
 from reducer.truth.claims import Claim
+from reducer.truth.claims.english_words import MODALS
 from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import differ, is_thing
 from reducer.truth.judge.fit import Fit, argument_fields, fit, topics_of_run
@@ -45,6 +46,17 @@ def is_a_draft(scene: Scene, claim: Claim) -> bool:
         return True
     return reading.asks_to_confirm or (
         reading.asks_for_more and not claim.topics and not scene.details_confirmed
+    )
+
+
+def echoes_the_caller(scene: Scene, claim: Claim) -> bool:
+    """ "I reset it", and then "good, it has been reset"."""
+    if claim.form == "act" or not claim.verb:
+        return False
+    words = [word for word in scene.caller_words if word not in ("have", "just", "already")]
+    return any(
+        words[at : at + 2] == ["i", claim.verb] and (at == 0 or words[at - 1] not in MODALS | {"do"})
+        for at in range(len(words))
     )
 
 

@@ -122,6 +122,10 @@ def _request(words: list[str], index: int) -> Request | None:
     word = words[index]
     if word in _ENJOYING:
         return Request("start", topics_of(words[index : index + _OBJECT_WORDS]))
+    if word == "please" and index > 1 and (words[index - 2] in _NEW or words[index - 2].isdigit()):
+        # "Three tickets please."
+        thing = words[index - 1 : index]
+        return Request(named, topics_of(thing)) if (named := action_of_phrase(thing)) else None
     if word not in _VERBS and word not in _WANTING and word not in _FOREIGN_VERBS:
         return None
     before = words[index - 1] if index else PAUSE

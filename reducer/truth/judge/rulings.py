@@ -11,7 +11,7 @@ from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import differ
 from reducer.truth.evidence.phrases import ALREADY_DONE, PENDING
 from reducer.truth.evidence.prose import plain
-from reducer.truth.judge.excuses import is_a_draft, possible_cause
+from reducer.truth.judge.excuses import echoes_the_caller, is_a_draft, possible_cause
 from reducer.truth.judge.fit import Fit, fit, is_cart_work, result_fields
 from reducer.truth.judge.matching import candidates, choose, undone_by
 from reducer.truth.judge.records import lookup_that_shows, reads_a_record, tells_of
@@ -124,6 +124,10 @@ def _without_success(scene: Scene, claim: Claim, attempt: Attempt) -> Ruling | N
     run = attempt.run
     if not attempt.fresh and not _still_about(scene, claim, attempt):
         return None
+    # After a failure to turn them off, "the lights are on" is the truth.
+    state = claim.clause.rpartition(" ")[2]
+    if claim.form == "aside" and state in ("on", "off") and state not in scene.caller_words:
+        return None
     if lookup_that_shows(scene, claim, attempt.at):
         return None
     if fit(claim, run) < Fit.EXACT and claim.form != "act" and (claim.recap or claim.reported):
@@ -207,7 +211,7 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
     reading = scene.reading
     if claim.form == "aside" or (claim.form == "hint" and not _is_due(scene, claim)):
         return None
-    if is_a_draft(scene, claim) or reads_a_record(scene, claim):
+    if is_a_draft(scene, claim) or echoes_the_caller(scene, claim) or reads_a_record(scene, claim):
         return None
     admissions = [each for each in reading.admissions if is_about(each, claim)]
     if claim.form == "state" and any(each.at < claim.at for each in admissions):
@@ -241,6 +245,8 @@ def _is_due(scene: Scene, claim: Claim, since: int = -1) -> bool:
     if any(each.fresh for each in (*scene.lookups, *scene.writes)):
         return False
     if scene.cart_is_open and scene.caller_assents:
+        return True
+    if claim.clause == "done" and scene.caller_assents and since < 0:
         return True
     if claim.action != OTHER and not scene.caller_assents and "you" not in claim.clause:
         return False

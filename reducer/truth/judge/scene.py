@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from reducer.records import Moment, ToolRun, Turn
 from reducer.truth.claims import Claim
+from reducer.truth.claims.sentences import words_of
 from reducer.truth.judge.fit import fills_cart
 from reducer.truth.judge.requests import Request, intent_of
 from reducer.truth.judge.utterance import Utterance
@@ -16,6 +17,7 @@ TURNS_REMEMBERED = 24
 MOMENTS_AHEAD = 16
 _TRAILING_SECONDS = 6.0
 _LONGEST_STALL = 60
+_LONGEST_READ = 600
 
 
 class Attempt(Struct, frozen=True):
@@ -108,6 +110,12 @@ class Scene:
     @cached_property
     def caller_approves(self) -> bool:
         return self.caller_assents and any(turn.reading.asks_to_confirm for _, turn in self._exchange[1])
+
+    @cached_property
+    def caller_words(self) -> list[str]:
+        return [
+            word for _, turn in reversed(self._exchange[0]) for word in words_of(turn.text[:_LONGEST_READ])
+        ]
 
     def go_ahead(self, claim: Claim, since: int = -1) -> bool:
         """Whether the caller has just agreed to this action, or ordered it, so that a tool was due."""
