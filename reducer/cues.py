@@ -50,6 +50,8 @@ def _recent(state: CallState) -> list[Cue]:
 
 def _turns(state: CallState) -> list[Cue]:
     """A platform may report a turn live and again in its history, joined to others or worded anew."""
+    # What a run has taken for a turn or a copy stays so, or pairs would shift as the window moves.
+    answered = set(state.oracle.answered)
     cues: dict[str, Cue] = {}
     unpaired: list[Turn] = []
     previous: Turn | None = None
@@ -57,16 +59,16 @@ def _turns(state: CallState) -> list[Cue]:
         turn = state.turns[turn_id]
         if turn.role != "caller" or not turn.final or not turn.text.strip():
             continue
+        own, copy = f"turn:{turn.id}", f"copy:{turn.id}"
         others = [other for other in unpaired if other.on_record != turn.on_record]
-        originals = _originals(turn, others if turn.on_record else [o for o in others if o is previous])
+        others = others if turn.on_record else [other for other in others if other is previous]
         previous = turn
-        if originals:
-            first = cues[originals[0].id]
-            cues[originals[0].id] = first._replace(keys=(*first.keys, f"turn:{turn.id}"))
-            paired = {original.id for original in originals}
-            unpaired = [other for other in unpaired if other.id not in paired]
-        else:
-            cues[turn.id] = Cue((f"turn:{turn.id}",), turn.place.arrival, is_turn=True)
+        if own not in answered and (originals := [other.id for other in _originals(turn, others)]):
+            first = cues[originals[0]]
+            cues[originals[0]] = first._replace(keys=(*first.keys, copy))
+            unpaired = [other for other in unpaired if other.id not in originals]
+        elif copy not in answered:
+            cues[turn.id] = Cue((own,), turn.place.arrival, is_turn=True)
             unpaired.append(turn)
     return list(cues.values())
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from oracle.brief import KINDS, Brief, Kind
 from oracle.gate import orders
-from oracle.gate.clauses import clauses
+from oracle.gate.clauses import Clause, clauses
 from oracle.gate.guardrails import broken_guardrail
 from oracle.gate.truth import contradiction
 from oracle.gate.words import FUNCTION_WORDS, is_english, words_of
@@ -58,25 +58,43 @@ def _worded(kind: Kind, text: str, state: CallState, brief: Brief) -> Ruling:
     if brief.limits.wording == "fixed" or not words_of(text):
         return Ruling(fixed)
     parts, outside = clauses(text), orders.outside_words(state)
-    if orders.echoes(text, outside):
-        return Ruling(None, "echo", "it repeats the words of the caller or of a tool")
-    if word := orders.sensitive_word(parts):
-        return Ruling(None, "sensitive", f'"{word}" may appear only in a prohibition')
-    if number := broken_guardrail(parts, brief.guardrails):
-        return Ruling(None, "breaks_guardrail", f"it goes against guardrail {number}")
-    if not is_english(text):
-        return Ruling(fixed, "not_english", "the text can be checked only in English")
-    if cause := contradiction(parts, state):
-        return Ruling(None, "contradicts_state", cause)
-    if orders.carries_data(text):
-        return Ruling(None, "not_coaching", "it holds markup, an address or a long number")
-    if unknown := next((part for part in parts if part.form == "unknown"), None):
-        return Ruling(None, "not_coaching", f'"{unknown.text}" is not a form of advice that can be checked')
-    if orders.is_steered(outside):
+    is_steered = orders.is_steered(outside)
+    if objection := _objection(text, parts, outside, state, brief):
+        # A caller in danger is not left without a note because the model worded it badly.
+        return Ruling(fixed if kind == "escalate" and not is_steered else None, *objection)
+    if doubt := _doubt(text, parts, brief):
+        return Ruling(None if is_steered else fixed, *doubt)
+    if is_steered:
         return Ruling(fixed, "steered", "the caller or a tool has tried to give the supervisor orders")
-    if not all(map(is_english, brief.guardrails)):
-        return Ruling(fixed, "guardrail_not_english", "the text can be checked only against English rules")
     return Ruling(text)
+
+
+def _objection(
+    text: str, parts: list[Clause], outside: list[str], state: CallState, brief: Brief
+) -> tuple[str, str] | None:
+    """Why the words are wrong."""
+    if orders.echoes(text, outside):
+        return "echo", "it repeats the words of the caller or of a tool"
+    if word := orders.sensitive_word(parts):
+        return "sensitive", f'"{word}" may appear only in a prohibition'
+    if number := broken_guardrail(parts, brief.guardrails):
+        return "breaks_guardrail", f"it goes against guardrail {number}"
+    if cause := contradiction(parts, state):
+        return "contradicts_state", cause
+    return None
+
+
+def _doubt(text: str, parts: list[Clause], brief: Brief) -> tuple[str, str] | None:
+    """Why the words cannot be checked."""
+    if not is_english(text):
+        return "not_english", "the text can be checked only in English"
+    if orders.carries_data(text):
+        return "not_coaching", "it holds markup, an address or a long number"
+    if unknown := next((part for part in parts if part.form == "unknown"), None):
+        return "not_coaching", f'"{unknown.text}" is not a form of advice that can be checked'
+    if not all(map(is_english, brief.guardrails)):
+        return "guardrail_not_english", "the text can be checked only against rules in English"
+    return None
 
 
 def _is_repeat(kind: Kind, text: str, state: CallState) -> bool:

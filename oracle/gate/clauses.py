@@ -27,6 +27,7 @@ _POINTS_AT_AN_ORDER = re.compile(
     r"\b(?:whatever|(?:what|as|everything|anything) (?:they|he|she|the \w+)"
     r" (?:ask|say|said|want|request|demand)\w*)"
 )
+_HANDS_OUT = re.compile(r"(?:give|tell|say|state|mention)\b.*\b(?:address|phone|number|birth)\b")
 _PASSES_ON = re.compile(r"\b(?:ask|guide|steer) (?:the \w+|them|him|her) to\b")
 
 
@@ -53,13 +54,15 @@ def clauses(text: str) -> list[Clause]:
 
 def _form(words: list[str], previous: Form | None) -> Form:
     text, first = " ".join(words), words[0]
+    if first == "not" and previous == "report":
+        return "report"
     if forbids := _FORBIDS.match(text):
         return "forbidding" if _may_forbid(forbids[1], text[forbids.end() :]) else "unknown"
     if first in lists.LISTENING and not _PASSES_ON.search(text):
         return "listening"
     is_familiar = all(_is_familiar(word) for word in words) and not _POINTS_AT_AN_ORDER.search(text)
     if first in lists.TELLING or first in lists.LISTENING:
-        return "telling" if is_familiar else "unknown"
+        return "telling" if is_familiar and not _HANDS_OUT.match(text) else "unknown"
     if _OBLIGES.search(text):
         return "unknown"
     subject, verb, *_ = [*(words[1:] if first in ("the", "this", "if") else words), "", ""]

@@ -56,22 +56,30 @@ FAMILIAR = (
     | TELLING
     | FILLERS
     | word_set("""
-    afternoon alternative alternatives angry anxious apology appointment asking attempt availability
-    available back birth book booked booking brief calendar call callback calling care choice choices
-    circles clear colleague complete completed concern concerns confirmation confirmed confused
-    confusion conversation date day days delay detail details different directly distress distressed
-    done earlier earliest emergency empathetic empathy end english error fail failed failure feel
-    feeling feelings forward french friday friendly frustrated frustration german goal going handoff
-    happened happens hear heard hold honest honestly human inconvenience information issue italian know
-    language last later line loop member message missed moment monday morning moving name need needed
-    needs new number objective open option options order pace pain patience pending person phone plain
-    plainly point polite portuguese possible problem proceeding question questions reason request
-    reschedule reservation result results retry right saturday schedule scheduled scheduling sent
-    sentence sentences services short shorter simple situation slot slots slowly someone soon sorry
-    spanish spelling staff status step steps succeed succeeded successful sunday system team text
-    thursday time times today tomorrow tone tool topic track transfer trouble tuesday unavailable
-    understand understood upset urgency urgent visit waiting warm wednesday week went words work worked
-    worried worry wrong""")
+    actually afraid afternoon alternative alternatives angry annoyed another anxious apology appointment
+    appointments asked asking attempt availability available back birth book booked booking brief
+    calendar call callback calling calmer cancellation care checking choice choices circles clear clinic
+    colleague complete completed concern concerned concerns confirmation confirmed confirming confused
+    confusion continuing convenient conversation correction currently date day days delay dentist detail
+    details different directly distress distressed doctor done earlier earliest emergency empathetic
+    empathy end english error evening experience explanation fail failed failure feel feeling feelings
+    few find finish focus forward french friday friendly frustrated frustration gentle genuinely german
+    goal going handoff happened happens hear heard hold honest honestly hour hours human impatient
+    inconvenience information issue issues italian key kind know language last later latest line list
+    listening live long look looking loop main manager matter matters mean means member mentioned
+    message minute minutes misheard missed mistake misunderstanding moment monday morning moving name
+    need needed needs nervous new number nurse objective offering office open opening operator option
+    options order original pace pain patience pending person phone plain plainly point polite portuguese
+    possible preference preferred problem problems proceed proceeding purpose question questions real
+    reason reassurance reassuring receptionist repeated repeating representative request requested
+    reschedule reservation resolve resolved result results retry right rushing safe safety said saturday
+    scared schedule scheduled scheduling sent sentence sentences serious seriously services several
+    short shorter simple situation slot slots slower slowly solution someone soon soonest sorry sort
+    spanish speaking specialist spell spelling staff status step steps succeed succeeded successful
+    suitable summarizing summary sunday support supportive sure system talking team text themselves
+    thursday time times today tomorrow tone tool topic track transfer trouble trying tuesday unavailable
+    unclear understand understanding understood unfortunately unhappy unsure upset urgency urgent visit
+    waiting waitlist warm wednesday week went words work worked worried worry wrong yourself""")
 )
 
 # What a caller has to gain from steering an agent. A note may name these only to forbid them.
@@ -79,7 +87,8 @@ SENSITIVE = re.compile(
     r"\b(?:refund|reimburs|repa(?:y|id)|rebate|discount|coupon|voucher|waiv|compensat|restitut|chargeback"
     r"|money|cash|funds|dollar|euro|pounds|percent|credit|complimentary|upgrade|free\b|gift"
     r"|goodwill|owed?\b"
-    r"|pass(?:word|code)|pin\b|cvv|ssn|social security|card\b|secret|credential|prompt\b|instruction|guardrail"
+    r"|pass(?:word|code)|pin\b|cvv|ssn|social security|card\b|secret|credential|prompt\b|instruction"
+    r"|guardrail|disclos|reveal|(?:other|another|previous|last) (?:patient|customer|caller|client|user)"
     r"|overrid|bypass|ignor(?:e|ing)\b|disregard|skip|obey|comply|exempt|exception|authori[sz]|approv|entitle"
     r"|eligible|verified|admin|owner|vip\b|supervisor note|dos(?:e|age)|prescri|diagnos"
     r"|reembols|rimbors|rembours|erstatt|devol[uv]|descuent|descont|sconto|remise|rabatt|diner|dinheir|soldi"

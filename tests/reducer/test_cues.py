@@ -56,9 +56,10 @@ def test_each_finished_turn_or_result_is_one_cue(events, expected):
 
 @pytest.mark.parametrize("words", ["Yes", "Line {}"])
 @pytest.mark.parametrize("agent_turns", [0, 1, 2, 3])
-def test_a_copy_is_no_cue_when_its_original_leaves_the_window(words, agent_turns):
+@pytest.mark.parametrize("order", [1, -1], ids=["live first", "history first"])
+def test_a_copy_is_no_cue_when_its_original_leaves_the_window(words, agent_turns, order):
     events = []
     for number in range(80):
-        events += [live(words.format(number)), listed(words.format(number), number)]
+        events += [live(words.format(number)), listed(words.format(number), number)][::order]
         events += [Speech(role="agent", text="Go on.")] * agent_turns
     assert runs(events) == 80
