@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from adapters.actions import Action
 from adapters.capabilities import Capabilities
+from adapters.llm_socket import LlmSocket
 from adapters.vendor_api import OptionsT, VendorApi
 from reducer.config import Sight
 from reducer.decisions import Decision
@@ -62,6 +63,7 @@ class Adapter(ABC, Generic[OptionsT]):
     capabilities: ClassVar[Capabilities]
     options_type: type[OptionsT]
     api: VendorApi[OptionsT] | None = None
+    llm_socket: LlmSocket | None = None
 
     @abstractmethod
     def call_id(self, message: Message) -> str | None:
@@ -79,6 +81,10 @@ class Adapter(ABC, Generic[OptionsT]):
 
     def message_type(self, message: Message) -> str | None:
         """The name under which an operator subscribes to this webhook, for `relay_skips`."""
+        return None
+
+    def call_id_in_chat(self, body: Any) -> str | None:
+        """The platform's id for the call, if this request for its custom LLM carries one."""
         return None
 
     def verify(self, request: SignedRequest, secret: str, options: OptionsT) -> None:

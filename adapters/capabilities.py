@@ -32,10 +32,16 @@ class Features(Struct, frozen=True, kw_only=True):
 
 
 class Capabilities(Struct, frozen=True, kw_only=True):
-    """All that the core may know about a platform. `vendor_hosts` are those that a payload may send us to."""
+    """All that the core may know about a platform. `vendor_hosts` are those that a payload may send us to.
+
+    `chat_fields` are what it adds to a request for its custom LLM. `result_placeholders` begin the text that
+    it puts in such a request for a tool that has not answered.
+    """
 
     title: str
     features: Features
     sight: Sight = Sight()
     vendor_hosts: tuple[str, ...] = ()
     webhook_reply_carries_frames: bool = False
+    chat_fields: tuple[str, ...] = ()
+    result_placeholders: tuple[str, ...] = ()

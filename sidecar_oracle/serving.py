@@ -102,6 +102,7 @@ class _Server(uvicorn.Server):
 @asynccontextmanager
 async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIterator[Node]:
     """Serve for as long as the block lasts, then finish the requests in hand."""
+    from control_plane.proxy.core import Proxy
     from control_plane.web.app import create_app
 
     deployment = deployment.with_settings(public_url=deployment.settings.public_url or address_of(listener))
@@ -113,8 +114,10 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
         node.watch_live_calls()
         follower = Follower(node)
         follower.start()
+        proxy = Proxy(node)
+        proxy.start()
         config = uvicorn.Config(
-            create_app(node),
+            create_app(node, proxy),
             log_config=None,
             access_log=False,  # Paths hold tokens.
             lifespan="off",
@@ -133,6 +136,7 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
         finally:
             server.should_exit = True
             await asyncio.gather(serving, follower.stop())
+            proxy.close()
 
 
 async def until_stopped() -> None:

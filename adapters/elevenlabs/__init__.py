@@ -1,6 +1,7 @@
 """ElevenLabs Agents: socket frames and the post-call record in, a silent contextual update out."""
 
 import hmac
+import re
 from typing import Any
 
 from adapters.actions import Action, Frame
@@ -9,7 +10,7 @@ from adapters.capabilities import Capabilities, Cell, Features
 from adapters.elevenlabs import frames, post_call
 from adapters.elevenlabs.api import ElevenLabsApi
 from adapters.monitoring import MonitorOptions
-from adapters.payload import identifier, text
+from adapters.payload import identifier, items, text
 from adapters.signatures import epoch_seconds, header, require_fresh, same
 from reducer.config import Sight
 from reducer.decisions import Decision
@@ -18,6 +19,7 @@ from reducer.state import CallState
 
 _TOLERANCE_SECONDS = 30 * 60  # As in the vendor's SDK.
 _SENT_WITHOUT_A_TYPE = ("user_audio_chunk", "command_type")
+_ID_IN_PROMPT = re.compile(r"\[call-id: ?([\w-]{1,256})\]")
 
 
 class ElevenLabs(Adapter[MonitorOptions]):
@@ -37,6 +39,7 @@ class ElevenLabs(Adapter[MonitorOptions]):
         ),
         # Tool events are opt-in, so their absence proves nothing until one has been seen.
         sight=Sight(tool_results=False),
+        chat_fields=("elevenlabs_extra_body", "user_id"),
     )
     options_type = MonitorOptions
     api = ElevenLabsApi()
@@ -45,6 +48,15 @@ class ElevenLabs(Adapter[MonitorOptions]):
         return identifier(message.body, "data", "conversation_id") or identifier(
             message.body, "conversation_initiation_metadata_event", "conversation_id"
         )
+
+    def call_id_in_chat(self, body: Any) -> str | None:
+        """The platform sends none, so the operator adds it to the extra body or to the prompt."""
+        for name in ("call_id", "conversation_id"):
+            if found := identifier(body, "elevenlabs_extra_body", name):
+                return found
+        first = next(iter(items(body, "messages")), None)
+        marked = _ID_IN_PROMPT.search(text(first, "content") or "")
+        return marked[1] if marked and text(first, "role") == "system" else None
 
     def parse(self, message: Message, state: CallState) -> list[Event]:
         body, kind = message.body, text(message.body, "type")

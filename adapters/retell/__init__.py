@@ -11,6 +11,7 @@ from adapters.monitoring import MonitorOptions
 from adapters.payload import identifier, mapping, text
 from adapters.retell import monitor, webhooks
 from adapters.retell.api import RetellApi
+from adapters.retell.custom_llm import RetellLlmSocket
 from adapters.retell.transcript import SIGHT
 from adapters.signatures import header, require_fresh, same
 from adapters.vendor_api import api_path
@@ -41,6 +42,7 @@ class Retell(Adapter[MonitorOptions]):
     )
     options_type = MonitorOptions
     api = RetellApi()
+    llm_socket = RetellLlmSocket()
 
     def call_id(self, message: Message) -> str | None:
         return identifier(message.body, "call", "call_id")

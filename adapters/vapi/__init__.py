@@ -32,6 +32,8 @@ class Vapi(Adapter[VapiOptions]):
         ),
         sight=Sight(results_trail_speech=True),
         vendor_hosts=("vapi.ai",),
+        chat_fields=("call", "phoneNumber", "customer", "metadata", "assistant", "timestamp", "credentials"),
+        result_placeholders=("Tool Result Still Pending",),
     )
     options_type = VapiOptions
     api = VapiApi()
@@ -41,6 +43,9 @@ class Vapi(Adapter[VapiOptions]):
 
     def message_type(self, message: Message) -> str | None:
         return text(message.body, "message", "type")
+
+    def call_id_in_chat(self, body: Any) -> str | None:
+        return identifier(body, "call", "id")
 
     def parse(self, message: Message, state: CallState) -> list[Event]:
         if message.channel == "relay_reply":

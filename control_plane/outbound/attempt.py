@@ -55,8 +55,8 @@ _current: ContextVar[_Attempt] = ContextVar("outbound_attempt")
 
 
 @asynccontextmanager
-async def attempt(label: str, timeout: float) -> AsyncIterator[None]:
-    state = _Attempt(label, timeout)
+async def attempt(label: str, timeout: float, *, connected: bool = False) -> AsyncIterator[None]:
+    state = _Attempt(label, timeout, connected)
     if timeout <= 0:
         raise NotSent(f"no time was left to reach {label}")
     token = _current.set(state)

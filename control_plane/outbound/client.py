@@ -2,9 +2,10 @@
 
 import re
 import ssl
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from typing import Literal
 
 import aiohttp
 from multidict import CIMultiDict
@@ -15,7 +16,10 @@ from control_plane.outbound.policy import Policy, Target
 from control_plane.outbound.resolver import CheckedResolver, Resolver, system_resolver
 
 MAX_REPLY_BYTES = 8 * 2**20
+MAX_STREAM_BYTES = 64 * 2**20
 CONNECTIONS_PER_HOST = 256
+
+_Use = Literal["request", "stream", "websocket"]
 
 _HTTP = ("https", "http")
 _WEBSOCKET = ("wss", "ws")
@@ -42,6 +46,15 @@ class Reply:
     body: bytes = field(repr=False)
 
 
+@dataclass(frozen=True)
+class Incoming:
+    """A reply whose body is still on its way. `read` gives what has come, and b"" at the end."""
+
+    status: int
+    headers: Mapping[str, str] = field(repr=False)
+    read: Callable[[], Awaitable[bytes]] = field(repr=False)
+
+
 class Outbound:
     """Requests from one event loop. It can be built before that loop runs.
 
@@ -64,7 +77,7 @@ class Outbound:
         self._socket_factory = socket_factory
         self._tls = tls
         self._connections_per_host = connections_per_host
-        self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[bool, _Use], aiohttp.ClientSession] = {}
         self._closed = False
 
     def check(self, url: str, *, vendor_hosts: tuple[str, ...] | None = None) -> None:
@@ -85,7 +98,7 @@ class Outbound:
         """Send once. Any status is a `Reply`. `timeout` covers everything from DNS to the last byte."""
         target = self._policy.target(url, vendor_hosts, _HTTP)
         sent = _sendable(headers, target)
-        session = self._session(target, websocket=False)
+        session = self._session(target, "request")
         async with (
             attempt(target.label, timeout),
             session.request(method, target.url, headers=sent, data=body, allow_redirects=False) as response,
@@ -97,6 +110,42 @@ class Outbound:
                     response.close()
                     raise Unanswered(f"the reply from {target.label} is larger than {max_bytes} bytes")
             return Reply(response.status, _reply_headers(response), bytes(content))
+
+    @asynccontextmanager
+    async def stream(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        timeout: float,
+        max_bytes: int = MAX_STREAM_BYTES,
+    ) -> AsyncIterator[Incoming]:
+        """Send once to a URL that a user configured. `timeout` bounds the wait for the head and each read.
+
+        Leaving the block before the body's end closes the connection, which tells the peer to stop.
+        """
+        target = self._policy.target(url, None, _HTTP)
+        sent = _sendable(headers, target)
+        session = self._session(target, "stream")
+        async with attempt(target.label, timeout):
+            response = await session.request(
+                method, target.url, headers=sent, data=body, allow_redirects=False
+            )
+
+        async def read() -> bytes:
+            async with attempt(target.label, timeout, connected=True):
+                data = await response.content.readany()
+            if response.content.total_bytes > max_bytes:
+                raise Unanswered(f"the reply from {target.label} is larger than {max_bytes} bytes")
+            return data
+
+        try:
+            yield Incoming(response.status, _reply_headers(response), read)
+        finally:
+            # A connection whose body has ended is back in the pool already.
+            response.close()
 
     @asynccontextmanager
     async def websocket(
@@ -114,7 +163,7 @@ class Outbound:
         if any(map(_UNSENDABLE.search, protocols)):
             raise Refused(f"a subprotocol for {target.label} holds a control character")
         async with attempt(target.label, timeout):
-            connection = await self._session(target, websocket=True).ws_connect(
+            connection = await self._session(target, "websocket").ws_connect(
                 target.url,
                 headers=sent,
                 protocols=protocols,
@@ -132,18 +181,18 @@ class Outbound:
         while self._sessions:
             await self._sessions.popitem()[1].close()
 
-    def _session(self, target: Target, *, websocket: bool) -> aiohttp.ClientSession:
-        """Exceptions share no connection or DNS answer with the rest. Sockets take no request's place."""
+    def _session(self, target: Target, use: _Use) -> aiohttp.ClientSession:
+        """Exceptions share no connection or DNS answer with the rest. Only plain requests queue for one."""
         if self._closed:
             raise NotSent(f"could not connect to {target.label}: shutting down")
-        key = (target.excepted, websocket)
+        key = (target.excepted, use)
         if key not in self._sessions:
             connector = WatchedConnector(
                 resolver=CheckedResolver(self._resolver, public_only=not target.excepted),
                 socket_factory=self._socket_factory,
                 ssl=self._tls or True,
                 limit=0,
-                limit_per_host=0 if websocket else self._connections_per_host,
+                limit_per_host=self._connections_per_host if use == "request" else 0,
                 keepalive_timeout=_IDLE_SECONDS,
                 ttl_dns_cache=_DNS_SECONDS,
             )
@@ -154,7 +203,7 @@ class Outbound:
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
                 trust_env=False,
-                middlewares=(no_redirect, only_once) if websocket else (only_once,),
+                middlewares=(no_redirect, only_once) if use == "websocket" else (only_once,),
             )
         return self._sessions[key]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from adapters.base import Message
+from adapters.chat_requests import is_proxied
 from control_plane.agents.agent import Agent
 from control_plane.delivery.native import native_form
 from control_plane.ledger import trigger as ledger
@@ -16,6 +17,7 @@ from control_plane.oracle import trigger as oracle
 from control_plane.storage.vault import Vault
 from grading.score import grade
 from inference.language import tag_language
+from reducer.config import CallConfig
 from reducer.decisions import Decision, note
 from reducer.events import (
     CallGraded,
@@ -84,8 +86,21 @@ def _check_limits(change: Change, events: Sequence[Event]) -> None:
 
 def configure(change: Change, agent: Agent) -> None:
     state = change.state
-    if not state.seq or (state.config != agent.call_config and not state.ended):
-        change.add(Configured(config=agent.call_config, provider_call_id=change.call.provider_call_id))
+    config = _config_for(agent.call_config, state)
+    if not state.seq or (state.config != config and not state.ended):
+        change.add(Configured(config=config, provider_call_id=change.call.provider_call_id))
+
+
+def _config_for(config: CallConfig, state: CallState) -> CallConfig:
+    """Requests to a model show neither silence nor a hang-up, and a note in the next one would come too late.
+
+    So a proxied call is watched for dead air only to nudge, and only while its platform reports live speech.
+    """
+    if not is_proxied(state) or "dead_air" in config.disabled_reflexes:
+        return config
+    if config.nudge_on_dead_air and any(not state.turns[turn].on_record for turn in state.recent_turns):
+        return config
+    return replace(config, disabled_reflexes=(*config.disabled_reflexes, "dead_air"))
 
 
 def take_in(change: Change, events: Iterable[Event], vault: Vault) -> list[Event]:

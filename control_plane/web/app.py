@@ -13,12 +13,13 @@ from control_plane.memory import routes as memory
 from control_plane.node import Node
 from control_plane.oracle import routes as oracle
 from control_plane.providers import routes as providers
-from control_plane.proxy import routes as proxy
+from control_plane.proxy import routes as llm
+from control_plane.proxy.core import Proxy
 from control_plane.usage import routes as usage
 from control_plane.web import problems
 from control_plane.web.dependencies import NodeDep
 
-_FEATURES = (proxy, agents, calls, imports, providers, oracle, usage, memory, ledger)
+_FEATURES = (llm, agents, calls, imports, providers, oracle, usage, memory, ledger)
 
 health = APIRouter(tags=["health"])
 
@@ -37,13 +38,16 @@ async def ready(node: NodeDep) -> dict[str, str]:
     return {"status": "ready"}
 
 
-def create_app(node: Node) -> FastAPI:
+def create_app(node: Node, proxy: Proxy) -> FastAPI:
     # The interactive pages would load scripts from a CDN. /openapi.json is served.
     app = FastAPI(title="Sidecar Oracle", version=version("sidecar-oracle"), docs_url=None, redoc_url=None)
     app.state.node = node
+    app.state.proxy = proxy
     problems.install(app)
-    # First, and with no dependency injection: this is the path of every event.
+    # First, and with no dependency injection: these are the paths of every event and every reply.
     app.add_route(webhook.PATH, webhook.receive_webhook, methods=["POST"])
+    for path in llm.COMPLETION_PATHS:
+        app.add_route(path, llm.complete, methods=["POST"])
     for router in (health, stream.router, pull.router, *(feature.router for feature in _FEATURES)):
         app.include_router(router)
     return app

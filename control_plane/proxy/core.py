@@ -1,0 +1,143 @@
+"""The proxy, free of any transport: a chat request in, the reply's chunks out."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import aclosing
+from functools import partial
+from typing import Any
+
+from adapters.chat_requests import ChatMessage, items_of, messages_in
+from adapters.registry import ADAPTERS
+from control_plane.agents.agent import Agent
+from control_plane.limits import TooLarge
+from control_plane.log.ref import CallRef
+from control_plane.memory.service import MemoryService
+from control_plane.node import Node
+from control_plane.proxy import notes
+from control_plane.proxy.exchange import Exchange
+from control_plane.proxy.gate import Gate
+from control_plane.proxy.race import Stream
+from control_plane.proxy.reading import Asked
+from control_plane.proxy.recorder import Briefing, Recorder
+from control_plane.proxy.settings import Upstream
+
+logger = logging.getLogger(__name__)
+
+_TEND_SECONDS = 2.0
+# Memory may have a whole history to read, where the log has one row to write.
+_DEADLINES_FOR_MEMORY = 5
+# OpenAI has a `metadata` too, so that one is dropped only for a platform that fills it with its own.
+_NO_MODELS_FIELDS = frozenset(
+    name for adapter in ADAPTERS.values() for name in adapter.capabilities.chat_fields if name != "metadata"
+)
+
+
+class Proxy:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._memory = MemoryService(node.settings.embedding_model)
+        self._recorder = Recorder(node)
+        self._remembered: dict[CallRef, Agent] = {}
+
+    def start(self) -> None:
+        self._node.background.repeat(self._tend, _TEND_SECONDS)
+
+    def close(self) -> None:
+        self._memory.close()
+
+    def complete(self, agent: Agent, call: CallRef | None, body: Any) -> Stream:
+        """The reply to a chat-completions request, for an agent that has an upstream.
+
+        Raises `Malformed` at once. The stream raises `UpstreamError`, and closing it cancels the upstream.
+        With no `call`, the request stands alone and nothing is stored.
+        """
+        upstream = agent.definition.upstream
+        assert upstream is not None
+        messages = messages_in(body)
+        dropped = _NO_MODELS_FIELDS.union(agent.adapter.capabilities.chat_fields)
+        parameters = {name: value for name, value in body.items() if name not in dropped}
+        return self._reply(agent, call, upstream, parameters, messages)
+
+    def overhear(self, agent: Agent, call: CallRef, messages: Sequence[ChatMessage]) -> asyncio.Task[bool]:
+        """Log a history that asks for no reply. The task says whether it was stored."""
+        return self._recorder.note(agent, call, self._asked(agent, messages, {}).read)
+
+    async def end(self, agent: Agent, call: CallRef, reason: str) -> None:
+        self._forget(call)
+        await self._node.supervisor.end(agent, call, reason)
+
+    async def _reply(
+        self,
+        agent: Agent,
+        call: CallRef | None,
+        upstream: Upstream,
+        parameters: dict[str, Any],
+        messages: Sequence[ChatMessage],
+    ) -> Stream:
+        exchange = Exchange(self._node, agent, upstream, parameters, messages)
+        try:
+            await self._prepare(exchange, call)
+        except (TimeoutError, TooLarge) as error:
+            logger.warning(
+                "agent %s: the whole history is forwarded: %s", agent.id, str(error) or "memory is slow"
+            )
+        except Exception:
+            logger.exception("agent %s: the whole history is forwarded", agent.id)
+        is_whole = False
+        try:
+            async with aclosing(exchange.chunks()) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+            is_whole = True
+        finally:
+            if call is not None:
+                self._recorder.note(agent, call, partial(exchange.log, is_whole=is_whole))
+
+    async def _prepare(self, exchange: Exchange, call: CallRef | None) -> None:
+        """Each step that succeeds adds to the exchange, which is fit to send wherever this stops."""
+        agent, settings = exchange.agent, exchange.agent.definition.proxy
+        is_coached = agent.definition.mode == "coach"
+        if call is None and not is_coached:
+            return
+        exchange.asked = self._asked(agent, exchange.original, exchange.parameters)
+        briefing = await self._recorder.brief(exchange.asked, call)
+        try:
+            if is_coached:
+                exchange.notes = notes.missing_from(exchange.original, briefing.notes)
+                if settings.sentence_gate and briefing.state and exchange.parameters.get("n") in (None, 1):
+                    exchange.gate = Gate(briefing.state, settings.gate_line)
+                if not briefing.is_degraded:
+                    await self._remember(exchange, call, briefing)
+        finally:
+            briefing.store_backlog()
+
+    async def _remember(self, exchange: Exchange, call: CallRef | None, briefing: Briefing) -> None:
+        agent = exchange.agent
+        if call is not None:
+            self._remembered[call] = agent
+        async with asyncio.timeout(_DEADLINES_FOR_MEMORY * agent.definition.proxy.deadline_ms / 1000):
+            exchange.prompt = await self._memory.assemble(
+                agent,
+                None if call is None else call.provider_call_id,
+                exchange.original,
+                ledger=briefing.state.ledger if briefing.state else None,
+                reserve=notes.tokens_in(exchange.notes),
+            )
+
+    def _asked(self, agent: Agent, messages: Sequence[ChatMessage], parameters: dict[str, Any]) -> Asked:
+        items = items_of(messages, agent.adapter.capabilities.result_placeholders)
+        offers_tools = bool(parameters.get("tools") or parameters.get("functions"))
+        return Asked(agent, self._node.vault, items, offers_tools)
+
+    async def _tend(self) -> None:
+        """Free the memory of calls that have ended, or that the log has let go of as idle."""
+        self._memory.tend(self._node.directory.all())
+        for call in list(self._remembered):
+            state = self._node.log.cached(call.id)
+            if state is None or state.ended:
+                self._forget(call)
+
+    def _forget(self, call: CallRef) -> None:
+        if agent := self._remembered.pop(call, None):
+            self._memory.forget(agent, call.provider_call_id)
