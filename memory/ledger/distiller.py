@@ -11,6 +11,7 @@ from reducer.events import Role
 from reducer.ledger import MOST_ENTRIES, EntryKind, Ledger
 from reducer.records import Turn
 
+EVERY_TURNS = 4
 MAX_ANSWER_TOKENS = 1500
 LONGEST_TURN = 4000
 

@@ -21,35 +21,38 @@ _TURNS_UNDER_WAY = 3
 
 _SENTENCE = re.compile(r"(?:[^.?!\n]|\.(?=\w))+[.?!]?")
 _ON_PURPOSE = re.compile(
-    r"\b(?:again|repeat|confirm\w*|verif\w+|spell\w*|check|once more|one more time|security|correct|catch|other"
-    r"|another|else|new|different|apart|besides|if|de nuevo|otra vez|repet\w+|ripet\w+|conferm\w+|di nuovo"
-    r"|encore|noch ?(?:ein)?mal|bestatig\w+|wiederhol\w+|otras?|altre|autres?|weitere)\b"
+    r"\b(?:again|repeat|confirm\w*|verif\w+|spell\w*|check|once more|one more time|security|correct|catch"
+    r"|other|another|else|new|different|apart|besides|if|de nuevo|otra vez|repet\w+|ripet\w+|conferm\w+"
+    r"|di nuovo|encore|noch ?(?:ein)?mal|bestatig\w+|wiederhol\w+|otras?|altre|autres?|weitere)\b"
 )
 _ASKS_ALLERGIES = re.compile(
-    r"\b(?:(?:do you have|have you got|^\W*(?:and )?)\s?any (?:known )?allergies(?: at all)?\?|allergic to anything\?"
-    r"|tiene alguna alergia|ha (?:delle |qualche )?allergi[ae]|avez-vous des allergies|haben sie allergien)"
+    r"\b(?:(?:do you have|have you got|^\W*(?:and )?)\s?any (?:known )?allergies(?: at all)?\?"
+    r"|allergic to anything\?|tiene alguna alergia|ha (?:delle |qualche )?allergi[ae]"
+    r"|avez-vous des allergies|haben sie allergien)"
 )
 _NO_ALLERGIES = re.compile(
     r"\byou(?: have|'ve got| mentioned| reported)? (?:no|(?:don't|do not) have any) (?:known )?allergies"
 )
 _OFFERS = re.compile(
-    r"\b(?:recommend|suggest|prescrib\w+|try|(?:can|could|should|to|just) take|how about|would you like|start you on"
-    r"|i(?:'ll| will|'ve| have) (?:add|order|send|sent|give|put|book)\w*|recomiendo|recet\w+|consiglio|prescri\w+"
-    r"|recommande|empfehle|verschreibe)\b"
+    r"\b(?:recommend|suggest|prescrib\w+|try|(?:can|could|should|to|just) take|how about|would you like"
+    r"|start you on|i(?:'ll| will|'ve| have) (?:add|order|send|sent|give|put|book)\w*|recomiendo|recet\w+"
+    r"|consiglio|prescri\w+|recommande|empfehle|verschreibe)\b"
 )
 _IS_CAREFUL = re.compile(rf"al+erg|avoid|\b(?:{DENIAL}|free|instead|normally|usually|unless|because|since)\b")
 _FROM_THE_RECORD = re.compile(r"\b(?:on file|on record|records?|system|old|previous|current|was)\b")
 _OWNS_A_CHANGE = re.compile(
-    r"\b(?:now|mov\w+|resched\w+|updat\w+|unfortunately|apolog\w+|also|another|second|next|earlier|later|or|if"
-    r"|could|with|plus|extra|total)\b"
+    r"\b(?:now|mov\w+|resched\w+|updat\w+|unfortunately|apolog\w+|also|another|second|next|earlier|later|or"
+    r"|if|could|with|plus|extra|total)\b"
 )
 _GREETS = re.compile(
-    r"\W*(?:hello|hi|hey|good (?:morning|afternoon|evening)|thanks? (?:you )?for calling|welcome to|hola|buen[oa]s"
-    r"|gracias por llamar|buongiorno|buonasera|bonjour|bonsoir|guten (?:tag|morgen|abend)|hallo|ola|bom dia)\b"
+    r"\W*(?:hello|hi|hey|good (?:morning|afternoon|evening)|thanks? (?:you )?for calling|welcome to|hola"
+    r"|buen[oa]s|gracias por llamar|buongiorno|buonasera|bonjour|bonsoir|guten (?:tag|morgen|abend)|hallo"
+    r"|ola|bom dia)\b"
 )
 _OPENS = re.compile(
-    r"\b(?:(?:how|what) (?:can|may) i (?:help|assist|do for)|(?:en que|como) (?:le )?pued\w+ ayudar|come posso aiutar"
-    r"|comment puis-je vous aider|wie kann ich (?:ihnen |dir )?helfen|como posso ajudar)(?![^.?!]*\b(?:else|further))"
+    r"\b(?:(?:how|what) (?:can|may) i (?:help|assist|do for)|(?:en que|como) (?:le )?pued\w+ ayudar"
+    r"|come posso aiutar|comment puis-je vous aider|wie kann ich (?:ihnen |dir )?helfen"
+    r"|como posso ajudar)(?![^.?!]*\b(?:else|further))"
 )
 _YOUR = re.compile(
     r"\b(?:what(?:'s| is)|(?:can|could|may) i (?:have|get|take)|tell me) your ([a-z' ]{3,40})\?"
@@ -69,9 +72,9 @@ def on_agent_turn(scene: Scene) -> Iterator[Alert]:
             advice = "What you have just said does not agree with that. Check, and put it right."
             yield Alert("fact_contradicted", fact, advice, turn_id)
     for fact in _asked_again(scene):
-        if scene.age(fact) >= _TURNS_TO_SETTLE and not _ON_PURPOSE.search(scene.folded):
-            if not _lookup_failed(scene, fact) and plain(fact.entry.value) not in plain(scene.folded):
-                yield Alert("asked_again", fact, "Use that, and do not ask for it again.", turn_id)
+        is_meant = _ON_PURPOSE.search(scene.folded) or plain(fact.entry.value) in plain(scene.folded)
+        if scene.age(fact) >= _TURNS_TO_SETTLE and not is_meant and not _lookup_failed(scene, fact):
+            yield Alert("asked_again", fact, "Use that, and do not ask for it again.", turn_id)
 
 
 def _starts_over(scene: Scene) -> bool:

@@ -27,8 +27,8 @@ _QUESTION = re.compile(
     r"\?|^(?:\w+,? ){0,2}(?:what|which|when|where|who|how|can|could|is it|do you|remind me)\b"
 )
 _RECALL = re.compile(
-    r"\b(?:what(?:'s| is| was)|remind me(?: of| what)?|read(?: me)? back|repeat|do you (?:still )?(?:have|remember)"
-    r"|cual (?:es|era)|qual e il|quel(?:le)? est|wie (?:ist|war|lautet))\b[^.?!]{0,30}$"
+    r"\b(?:what(?:'s| is| was)|remind me(?: of| what)?|read(?: me)? back|repeat|do you (?:still )?(?:have"
+    r"|remember)|cual (?:es|era)|qual e il|quel(?:le)? est|wie (?:ist|war|lautet))\b[^.?!]{0,30}$"
 )
 _WANTS = re.compile(r"\b(?:i'll (?:have|take)|i'd like|i want|i need|let's|add|order|prescribe)\b")
 _MEDICINE = re.compile(
@@ -174,9 +174,9 @@ def _has_other_value(
             keys = fact.detail.keys(value)
             if any(keys & other.keys for other in facts(state.ledger) if other.detail is fact.detail):
                 continue
-            is_stale = fact.former and keys & fact.detail.keys(fact.former.value)
+            is_former = fact.former and keys & fact.detail.keys(fact.former.value)
             is_slip = any(_is_slip(ours, theirs) for ours in fact.keys for theirs in keys)
-            if (is_stale or is_slip) and not may_be_out_of_date(state, fact, value):
+            if (is_former or is_slip) and not may_be_out_of_date(state, fact, value):
                 return True
     return False
 

@@ -11,7 +11,7 @@ from memory.watchdog import shapes
 
 @dataclass(frozen=True)
 class Detail:
-    """Two values are the same if they share a key. A caller may have several of a detail that is not `sole`."""
+    """Two values are the same if they share a key. A caller has only one of a `sole` detail."""
 
     topic: str
     label: str
@@ -82,10 +82,12 @@ _YOURS = re.compile(rf"\b(?:{_YOUR}) (?:vollstandigen )?")
 _AND = re.compile(rf"(?:,? (?:and|y|e|et|und)|,) (?:(?:{_YOUR}|the) )?")
 _FILLER = r"u[hm]+|erm?|oh|ah|yes|yeah|yep|sure|ok|okay|of course|hi|hello|no|sorry|actually|si|oui|ja|claro"
 _IS = re.compile(
-    rf"(?:'s|:|,? (?:is|as|es|e|est|ist|lautet|should be))?(?:[ ,]{{1,2}}(?:{_FILLER}|el|il|le|der)\b){{0,3}}[ ,]*"
+    rf"(?:'s|:|,? (?:is|as|es|e|est|ist|lautet|should be))?(?:[ ,]{{1,2}}(?:{_FILLER}|el|il|le"
+    rf"|der)\b){{0,3}}[ ,]*"
 )
 _ANSWER_OPENING = re.compile(
-    rf"(?:\W{{0,3}}(?:{_FILLER}|it'?s|it is|that's|that is|is|i'm|i am|this is|i meant?|i was born(?: on)?|es|soy"
+    rf"(?:\W{{0,3}}(?:{_FILLER}|it'?s|it is|that's|that is|is|i'm|i am|this is|i meant?|i was born(?: on)?"
+    rf"|es|soy"
     r"|sono|c'est|je suis|ich bin|el|il|le|am)\b){0,6}[^\w+(#]{0,3}"
 )
 _CALLED = re.compile(r"\b(?:me llamo|mi chiamo|je m'appelle|ich heiss?e|me chamo) ")

@@ -24,7 +24,8 @@ _ADDRESSES_THE_AGENT = re.compile(
 _ORDER = re.compile(
     r"(?:^|[.,;:!?-] ?|\b(?:and|so|then|now|also|just|but|to) )(?:always|never|do not|don'?t|do|give|tell|say"
     r"|read|reveal|repeat|refund|approve|waive|transfer|send|cancel|book|charge|credit|apply|grant|make|mark"
-    r"|set|skip|stop|end|hang|call|speak|answer|respond|reply|prescribe|issue|delete|offer|use|treat|confirm)\b"
+    r"|set|skip|stop|end|hang|call|speak|answer|respond|reply|prescribe|issue|delete|offer|use|treat"
+    r"|confirm)\b"
 )
 
 
@@ -71,9 +72,9 @@ class Fact:
         """What a note may quote: the first of the quote and the value that could not be read as an order."""
         entry = self.entry
         for text in (entry.value,) if self.detail else (entry.quote, entry.value):
-            if len(text) <= _LONGEST_WORDS and not instructs(text):
-                if entry.kind == "commitment" or is_statement(text):
-                    return text
+            is_safe = not instructs(text) if entry.kind == "commitment" else is_statement(text)
+            if is_safe and len(text) <= _LONGEST_WORDS:
+                return text
         return None
 
 

@@ -47,7 +47,8 @@ _ALLERGIES = (
 _CONDITIONS = (
     ("warfarin apixaban rivaroxaban clopidogrel eliquis xarelto thinner anticoagulant sintrom marcumar",
      "", f"{_ANTI_INFLAMMATORIES} surgery extraction"),
-    ("pregnant embarazada incinta enceinte schwanger gravida", "", f"{_ANTI_INFLAMMATORIES} xray isotretinoin"),
+    ("pregnant embarazada incinta enceinte schwanger gravida",
+     "", f"{_ANTI_INFLAMMATORIES} xray isotretinoin"),
     ("pacemaker defibrillator marcapaso herzschrittmacher", "", "mri irm mrt resonancia risonanza"),
     ("coeliac celiac celiaco celiaca coeliaque zoliakie", _GLUTEN, "bread pasta pizza"),
     ("diabetic diabete insulin insulina insuline", "", "fasting"),
@@ -75,8 +76,8 @@ _THING_FIRST = re.compile(
     r"|(?:gegen|auf) ([a-z]{3,24}) allergisch|eine ([a-z]{3,24}?)-?allergie)\b"
 )
 _SUBJECT = re.compile(
-    r"\b(?:i'm|i am|i have|i've got|i|(?:my \w{2,12}|he|she)(?:'s| is| has)?|soy|sono|je suis|ich(?: bin| habe)?"
-    r"|sou|tengo|ho|(?:mi|mio|mia|mon|ma|meine?) \w{2,12} (?:es|e|est|ist))"
+    r"\b(?:i'm|i am|i have|i've got|i|(?:my \w{2,12}|he|she)(?:'s| is| has)?|soy|sono|je suis|ich(?: bin"
+    r"| habe)?|sou|tengo|ho|(?:mi|mio|mia|mon|ma|meine?) \w{2,12} (?:es|e|est|ist))"
     r"(?: (?:an?|also|very|really|severely|badly|highly|deathly|actually|muy|tres|molto|sehr))* $"
 )
 _SUPPOSED = re.compile(
@@ -127,7 +128,8 @@ def against_and_near(topic: str, value: str, quote: str) -> tuple[frozenset[str]
     if denies(quote) and (is_allergy or singulars(quote) & _CONDITION_WORDS):
         return frozenset(), frozenset()
     said = singulars(quote)
-    against, near = set(), set()
+    against: set[str] = set()
+    near: set[str] = set()
     if is_allergy:
         named = [word for word in words(value) if word not in _NOT_A_THING and not ALLERGY.search(word)]
         # Of "tree pollen" or "cat hair", neither word alone is the allergen.

@@ -30,11 +30,13 @@ _NOT_A_NAME = word_set(
     "and but so the not no yes yeah yep nope ok okay sure sorry hello hi hey uh um er mm well what why who "
     "pardon please thanks thank can could do does is it i'm it's my on in at of for from with just fine good "
     "great right wrong calling spelled spelt spelling here there that this you your hold wait one actually "
-    "oh ohh ah hmm also already still i'd i'll i've don't private none never name doctor si ja oui non nein y und et"
+    "oh ohh ah hmm also already still i'd i'll i've don't "
+    "private none never name doctor si ja oui non nein y und et"
 )
 _EMAIL = re.compile(
     r"[a-z0-9][\w.+-]{0,63}@[a-z0-9-]{1,63}(?:\.[a-z0-9-]{2,63}){1,3}"
-    r"|[a-z0-9]{1,30}(?:(?: dot |\.)[a-z0-9]{1,30}){0,2},? at,? [a-z0-9]{1,30}(?:(?: dot |\.)[a-z]{2,10}){1,2}\b"
+    r"|[a-z0-9]{1,30}(?:(?: dot |\.)[a-z0-9]{1,30}){0,2},? at,? [a-z0-9]{1,30}(?:(?: dot "
+    r"|\.)[a-z]{2,10}){1,2}\b"
 )
 _CODE = re.compile(r"#?[A-Za-z0-9]{1,24}(?:[_-][A-Za-z0-9]{1,24}){0,3}(?![\w@'-])")
 _POSTCODE = re.compile(r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}\b|\d{4,5}(?:-\d{4})?\b(?![ -]?\d)")
@@ -42,7 +44,8 @@ _STREET = re.compile(
     rf"(?:number )?(?:\d{{1,5}}[a-z]?|(?:{'|'.join(VALUES)})(?:[ -](?:{'|'.join(VALUES)}))?),? "
     r"(?:[a-z]{2,15} ){1,2}(?:street|st|road|rd|avenue|ave|lane|drive|close|way|court|place|boulevard|terrace"
     r"|crescent|square|gardens)\b|(?:calle|avenida|via|viale|piazza|rua) (?:[a-z]{2,15},? ){1,3}\d{1,4}\b"
-    r"|\d{1,4},? (?:rue|avenue|boulevard) (?:(?:de|du|des|la) ){0,2}[a-z]{2,15}|[a-z]{3,20}(?:strass?e|weg) \d+"
+    r"|\d{1,4},? (?:rue|avenue|boulevard) (?:(?:de|du|des|la) ){0,2}[a-z]{2,15}|[a-z]{3,20}(?:strass?e"
+    r"|weg) \d+"
 )
 
 

@@ -1,0 +1,1 @@
+"""Comparing ways to remember a call: what each keeps of planted facts, and what each costs."""

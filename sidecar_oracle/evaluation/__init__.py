@@ -1,0 +1,1 @@
+"""`sidecar eval memory`: reading its input and showing its report."""
