@@ -66,9 +66,8 @@ async def deployment(model: ScriptedModel) -> AsyncIterator[str]:
     async with serving(app) as model_url:
         with servers.sidecar(oracle_model="scripted", model_base_url=model_url) as sidecar:
             warming = await create_agent(sidecar.url, reflexes=NO_TIMERS)
-            await live_calls(warming["webhook_url"], 5, 3)
             while not model.requests:
-                await asyncio.sleep(0.1)
+                await live_calls(warming["webhook_url"], 20, 3)
             await asyncio.sleep(1)
             yield sidecar.url
 
@@ -168,9 +167,7 @@ def show(name: str, milliseconds: list[float], remark: str) -> None:
 async def measure(options: argparse.Namespace) -> bool:
     model, size = ScriptedModel(options.model_ms / 1000), (options.calls, options.seconds)
     async with deployment(model) as url:
-        print(
-            f"Turn sent to whisper out, less the model's time: {options.calls} calls, a turn in {TURN_SECONDS} s"
-        )
+        print(f"Turn to whisper, less the model's time: {options.calls} calls, a turn in {TURN_SECONDS} s")
         met = [await added_delays(url, model, *size)]
         print("Model calls for each finished caller turn or tool result")
         met.append(await calls_per_cue(url, model, *size))

@@ -104,6 +104,8 @@ def _work(
         app = celery_app(redis_url)
         # Only a publisher should give up on Redis.
         del app.conf.broker_transport_options["max_retries"]
+        # A lost wake-up is sent again from its row, so Redis need not track them.
+        app.conf.broker_transport_options["ack_emulation"] = False
 
         @app.task(name=TASK)
         def work(kind: str, call_id: str) -> None:
