@@ -21,11 +21,11 @@ logger = logging.getLogger(__name__)
 PATIENCE_SECONDS = 0.15
 IDLE_SECONDS = 300.0
 MOST_CALLS = 2000
-# Over all calls. A character of speech takes about 70 bytes once it is indexed and embedded.
+# Over all calls. A character of speech takes about 30 bytes once it is indexed and embedded.
 MOST_CHARACTERS = 6_000_000
 
 _RETRY_SECONDS = 300.0
-_SLICE_SECONDS = 0.01
+_SLICE_SECONDS = 0.03
 
 
 @dataclass
@@ -87,8 +87,8 @@ class MemoryService:
         async with cached.lock:
             prompt, characters = await asyncio.get_running_loop().run_in_executor(self._requests, work)
         self._weigh(cached, characters)
-        is_behind = policy.cap is not None and prompt.record.matching != "semantic"
-        if encoder is not None and is_behind and not cached.is_catching_up:
+        will_fade = policy.cap is not None and 2 * prompt.record.tokens_full > policy.cap
+        if encoder is not None and will_fade and not (cached.is_catching_up or cached.is_freed):
             cached.is_catching_up = True
             self._spare_time.submit(self._catch_up, cached, encoder)
         return prompt
@@ -155,15 +155,17 @@ class MemoryService:
             self._characters -= cached.characters
 
     def _catch_up(self, cached: _Cached, encoder: Encoder) -> None:
-        """Embed what a request left, in slices so that calls take turns."""
+        """Embed what a request left, so that the next one embeds only its question. Calls take turns."""
         is_done = True
         try:
             if not cached.is_freed:
                 with cached.in_use:
-                    is_done = cached.history.indexed().embed(encoder, _SLICE_SECONDS)
+                    index = cached.history.indexed()
+                    waiting = index.waiting(encoder)
+                is_done = index.embed(waiting, encoder, _SLICE_SECONDS)
         except Exception:
             logger.exception("a call's turns cannot be embedded")
-        if is_done:
+        if is_done or cached.is_freed:
             cached.is_catching_up = False
         else:
             self._spare_time.submit(self._catch_up, cached, encoder)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from inference.embeddings import Encoder
 from inference.tokens import MESSAGE_TOKENS, count_tokens, message_tokens
-from memory.fading import Excerpts, rank
+from memory.fading import Corrections, Excerpts, rank
 from memory.ledger import distilled, render
 from memory.policy import Policy
 from memory.prompt.blocks import Block, Part, pair, tokens_of
@@ -119,7 +119,8 @@ class _Fitting:
         ranking = rank(self.history.indexed(), encoder, self.policy.pinned_kinds, patience)
         stood_in_for = {position for position, is_covered in enumerate(covered) if is_covered}
         lane = int(self.policy.pinned_share * self.room)
-        pinned = Excerpts(ranking, stood_in_for | {len(entries) - 1})
+        corrections = Corrections(ranking)
+        pinned = Excerpts(ranking, corrections, stood_in_for | {len(entries) - 1})
         pinned.pin(lane)
         reserved = pinned.tokens + MESSAGE_TOKENS if pinned.tokens else 0
         allowed = allowance(self.room, self.history_tokens)
@@ -142,7 +143,7 @@ class _Fitting:
             recent = max(_RECENT * left, 0.6 * (left - _ENOUGH_FOR_EXCERPTS))
             window.take_recent(int(recent), "recent", covered)
 
-        excerpts = Excerpts(ranking, stood_in_for | window.positions())
+        excerpts = Excerpts(ranking, corrections, stood_in_for | window.positions())
         left = self.room - window.tokens - ledger_tokens - MESSAGE_TOKENS
         excerpts.pin(min(lane, left))
         tokens_pinned = excerpts.tokens
