@@ -1,6 +1,7 @@
 """Limits on input. The manual states them."""
 
 MAX_WEBHOOK_BYTES = 8 * 2**20
+MAX_RELAYED_BYTES = 64 * 2**20
 MAX_API_BYTES = 2**20
 MAX_IMPORT_BYTES = 256 * 2**20
 MAX_UNPACKED_IMPORT_BYTES = 2**30

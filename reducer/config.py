@@ -33,11 +33,13 @@ class Sight(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the source lets us see of a call.
 
     `partial` qualifies `tool_results`: those that we see are real, and others may be hidden.
+    `results_in_history` says that they come only in a history, which may lag live speech by any time.
     """
 
     tool_results: bool = True
     partial: bool = False
     results_trail_speech: bool = False
+    results_in_history: bool = False
     finals_come_late: bool = False
 
 

@@ -143,7 +143,9 @@ class SightLearned(Event, frozen=True, kw_only=True, tag="sight.learned"):
 
 
 class LogGap(Event, frozen=True, kw_only=True, tag="log.gap"):
-    """Some of this call's input was passed on without being stored."""
+    """Some of this call's input was not stored. If it was `refused`, that was only one malformed message."""
+
+    refused: bool = False
 
 
 class Tick(Event, frozen=True, kw_only=True, tag="tick"):

@@ -11,7 +11,7 @@ from reducer.events import Role
 from reducer.findings import Report
 from reducer.ledger import Ledger
 from reducer.oracle import OracleState
-from reducer.records import ToolRun, Turn
+from reducer.records import Place, ToolRun, Turn
 from reducer.truth.evidence import Outcome
 from reducer.usage import Spending
 
@@ -90,10 +90,12 @@ class CallState(Struct, frozen=True, kw_only=True):
 
     history_rank: tuple[float, ...] = ()
     history_count: int = 0
+    history_place: Place | None = None
     cursor: Map[str, Any] = Map()
     control: str | None = None
     learned_sight: Sight | None = None
     has_gap: bool = False
+    may_have_gap: bool = False
     report: Report | None = None
 
     @property
@@ -104,7 +106,8 @@ class CallState(Struct, frozen=True, kw_only=True):
     def tools_seen(self) -> ToolsSeen:
         if self.has_gap or not (self.sight.tool_results or self.config.tools_report):
             return "none"
-        return "some" if self.sight.partial and not self.config.tools_report else "all"
+        is_partial = self.sight.partial and not self.config.tools_report
+        return "some" if is_partial or self.may_have_gap else "all"
 
     @property
     def sees_tools(self) -> bool:
@@ -117,6 +120,11 @@ class CallState(Struct, frozen=True, kw_only=True):
             if role is None or turn.role == role:
                 return turn
         return None
+
+    def recent_admissions(self) -> list[Turn]:
+        """Turns in which the agent owned up to a failure."""
+        turns = (self.turns[turn_id] for turn_id in self.recent_turns)
+        return [turn for turn in turns if turn.reading.admits_failure]
 
     def recent_runs(self) -> list[ToolRun]:
         return [self.runs[run_id] for run_id in self.recent_reads + self.recent_writes]

@@ -13,13 +13,14 @@ from adapters.payload import MAX_ID_LENGTH
 from control_plane.agents.agent import Agent
 from control_plane.log.call_log import Erased
 from control_plane.log.change import Change
+from control_plane.log.projection import IMPORTED
 from control_plane.node import Node
 from control_plane.supervision import steps
 from reducer.events import Configured, CursorMoved
 from reducer.redaction import redact_text
+from reducer.state import CallState
 
 _MOST_PROBLEMS_LISTED = 1000
-_DIGEST = "imported"
 
 Result = Literal["imported", "existing", "conflict"]
 
@@ -53,11 +54,13 @@ class Importer:
 
     async def is_wanted(self, provider_call_id: str) -> bool:
         """Asked before fetching a call, so that a repeated import costs the vendor little."""
-        rows = await self._node.database.run(
-            "SELECT 1 FROM calls WHERE id = %(call)s", {"call": self._agent.call(provider_call_id).id}
-        )
-        self.tally.existing += len(rows)
-        return not rows
+        call_id = self._agent.call(provider_call_id).id
+        with suppress(Erased):
+            state = await self._node.log.state(call_id)
+            if not state.seq or _lacks_its_record(state):
+                return True
+        self.tally.existing += 1
+        return False
 
     async def load(self, item: FileCall | Problem) -> None:
         if isinstance(item, Problem):
@@ -82,8 +85,10 @@ class Importer:
         def build(change: Change) -> None:
             if not change.state.seq:
                 change.add(Configured(config=replace(self._agent.call_config, mode="observe", sight=sight)))
-                change.add(CursorMoved(name=_DIGEST, value=digest))
-                steps.take_in(change, past.events, vault)
+                change.add(CursorMoved(name=IMPORTED, value=digest))
+            elif not _lacks_its_record(change.state):
+                return
+            if steps.take_in(change, past.events, vault):
                 steps.report(change)
 
         with suppress(Erased):
@@ -92,7 +97,7 @@ class Importer:
                 self._node.log.forget(call.id)
             if not change.is_empty:
                 return "imported"
-            if change.state.cursor.get(_DIGEST, digest) != digest:
+            if change.state.cursor.get(IMPORTED, digest) != digest:
                 return "conflict"
         return "existing"
 
@@ -102,3 +107,8 @@ class Importer:
             self.tally.problems.append(
                 ProblemView(file=problem.file, line=problem.line, cause=redact_text(problem.cause))
             )
+
+
+def _lacks_its_record(state: CallState) -> bool:
+    """An ended call of which we heard nothing, as when its webhooks came during an outage."""
+    return state.ended and not state.turns and not state.runs and IMPORTED not in state.cursor

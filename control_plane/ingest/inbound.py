@@ -1,5 +1,6 @@
 """One authenticated webhook, whether it is relayed or not."""
 
+import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,9 +11,10 @@ from fastapi import Request
 from adapters.base import Message
 from adapters.payload import decode_json, identifier, storable_text
 from control_plane.agents.agent import Agent
+from control_plane.limits import MAX_WEBHOOK_BYTES, TooLarge
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
-from control_plane.supervision.supervisor import Receipt
+from control_plane.supervision.supervisor import HEAVY_BYTES, Receipt
 
 
 @dataclass
@@ -21,11 +23,18 @@ class Inbound:
     agent: Agent
     request: Request
     body: bytes
+    _message: Message | None = None
 
-    @cached_property
+    @property
     def message(self) -> Message:
-        decoded = self.agent.adapter.decode_webhook(self.body, self.request.headers.get("content-type", ""))
-        return Message(decode_json(self.body) if decoded is None else decoded)
+        if self._message is None:
+            if len(self.body) > MAX_WEBHOOK_BYTES:
+                raise TooLarge(f"the body is larger than the limit of {MAX_WEBHOOK_BYTES // 2**20} MiB")
+            decoded = self.agent.adapter.decode_webhook(
+                self.body, self.request.headers.get("content-type", "")
+            )
+            self._message = Message(decode_json(self.body) if decoded is None else decoded)
+        return self._message
 
     @cached_property
     def call(self) -> CallRef | None:
@@ -33,6 +42,11 @@ class Inbound:
             self.request.query_params
         )
         return None if provider_call_id is None else self.agent.call(provider_call_id)
+
+    async def decode(self) -> None:
+        """Have `message` ready without holding up other calls."""
+        if len(self.body) > HEAVY_BYTES:
+            await asyncio.to_thread(lambda: self.message)
 
     def is_only_for_us(self) -> bool:
         """Whether the operator's server never subscribed to this. In any doubt it is relayed."""

@@ -52,6 +52,7 @@ async def relay(inbound: Inbound, url: str) -> Response:
 async def _store_request(inbound: Inbound) -> None:
     call = None
     try:
+        await inbound.decode()
         call = inbound.call
         if len(inbound.node.background) > _MOST_IN_HAND:
             raise TooLarge("too many messages are waiting for the database")
@@ -66,7 +67,7 @@ async def _supervise_reply(
     inbound: Inbound, reply: Reply | OutboundError, stored: asyncio.Task[None], began: float
 ) -> None:
     agent = inbound.agent
-    with suppress(Malformed):
+    with suppress(Malformed, TooLarge):
         message = Message({"request": inbound.message.body, **_outcome(reply)}, "relay_reply", "client")
         if inbound.call is not None and agent.adapter.parse(message, CallState()):
             size = len(reply.body) if isinstance(reply, Reply) else 0

@@ -9,7 +9,7 @@ from adapters.base import SignedRequest
 from control_plane.delivery.outlets import Outlet
 from control_plane.ingest.inbound import Inbound
 from control_plane.ingest.relay import relay
-from control_plane.limits import MAX_WEBHOOK_BYTES
+from control_plane.limits import MAX_RELAYED_BYTES, MAX_WEBHOOK_BYTES
 from control_plane.web.bodies import json_reply, read_body
 from control_plane.web.dependencies import admitted_agent, node_of
 
@@ -22,14 +22,17 @@ _WHISPER_SECONDS = 0.3
 async def receive_webhook(request: Request) -> Response:
     node = node_of(request)
     agent = await admitted_agent(request, "webhook")
-    body = await read_body(request, MAX_WEBHOOK_BYTES)
+    relay_url = agent.definition.relay_url
+    body = await read_body(request, MAX_WEBHOOK_BYTES if relay_url is None else MAX_RELAYED_BYTES)
+    query = request.scope["query_string"].decode("latin-1")
     if (secret := agent.definition.webhook_secret) is not None:
-        query = request.scope["query_string"].decode("latin-1")
         url = agent.url("webhook", node.public_url) + (query and f"?{query}")
         agent.adapter.verify(SignedRequest(request.headers, body, time.time(), url), secret, agent.options)
     inbound = Inbound(node, agent, request, body)
-    if agent.definition.relay_url is not None and not inbound.is_only_for_us():
-        return await relay(inbound, agent.definition.relay_url)
+    if relay_url is not None and not inbound.is_only_for_us():
+        separator = "&" if "?" in relay_url else "?"
+        return await relay(inbound, f"{relay_url}{separator}{query}" if query else relay_url)
+    await inbound.decode()
     if inbound.call is None or not agent.adapter.capabilities.webhook_reply_carries_frames:
         await (await inbound.store()).delivered(_WHISPER_SECONDS)
         return json_reply({})

@@ -109,6 +109,8 @@ class Packer:
         return text if len(lines) == 1 else {_TEXT: self._sequence(lines, list)}
 
     def _cleaned(self, scalars: list[Any]) -> list[Any]:
+        if self._blunt and len(scalars) > 2 and all(type(each) is int for each in scalars):
+            scalars = [" ".join(map(str, scalars))]
         cleaned: list[Any] = redact_value([self._scrubbed(each) for each in scalars], blunt=self._blunt)
         return cleaned
 

@@ -1,4 +1,4 @@
-"""What raw input loses before it is stored: credentials, audio, and the signatures of links."""
+"""What input loses before it is stored: credentials, audio, and the signatures of links."""
 
 import re
 from typing import Any
@@ -39,6 +39,19 @@ def scrub_text(text: str) -> str:
         return AUDIO
     if "://" in text:
         text = _URL.sub(lambda url: f"{url[1]}://{url[2]}{_TOKEN_IN_PATH.sub('-', url[3])}", text)
+    return _without_secrets(text)
+
+
+def scrub_tool_data(value: Any) -> Any:
+    """Arguments or a result, less credentials and audio. Links stay whole, since they can be evidence."""
+    if isinstance(value, dict):
+        return {name: hidden_field(name, item) or scrub_tool_data(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [scrub_tool_data(item) for item in value]
+    return _without_secrets(value) if isinstance(value, str) else value
+
+
+def _without_secrets(text: str) -> str:
     if '"' in text or "'" in text:
         text = _SECRET_IN_JSON_TEXT.sub(rf"\1{CREDENTIAL}", text)
     return _BEARER.sub(rf"\1 {CREDENTIAL}", text) if "Bearer " in text or "Basic " in text else text

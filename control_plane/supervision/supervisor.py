@@ -1,9 +1,12 @@
 """The one path that every input takes: parse, redact, fold, react, commit, deliver."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+
+import msgspec
 
 from adapters.base import Malformed, Message
 from control_plane.agents.agent import Agent
@@ -20,7 +23,8 @@ from reducer.events import CallEnded, Event, LogGap, Tick, Unrecognised
 from reducer.fold.floor import next_tick
 from reducer.state import CallState
 
-_HEAVY_BYTES = 128 * 2**10
+HEAVY_BYTES = 48 * 2**10
+_ABOUT_A_TOOL = re.compile(rb"(?i)tool|function")
 _MOST_GAPS = 10_000
 _LATEST_TICK_SECONDS = 5.0
 
@@ -44,6 +48,7 @@ class Supervisor:
         self._agents = agents
         self._vault = vault
         self._gaps: set[CallRef] = set()
+        self._refusals: dict[CallRef, None] = {}
 
     async def receive(
         self,
@@ -67,7 +72,11 @@ class Supervisor:
                 parsed.extend(steps.receive(change, agent, message, self._vault))
 
         apply = self.apply if is_resent_if_lost else self.apply_input
-        receipt = await apply(agent, call, build, is_heavy=size > _HEAVY_BYTES)
+        try:
+            receipt = await apply(agent, call, build, is_heavy=size > HEAVY_BYTES)
+        except (Malformed, TooLarge):
+            self._note_refusal(call, message)
+            raise
         await self._count_unrecognised(agent, parsed)
         return receipt
 
@@ -113,12 +122,14 @@ class Supervisor:
         is_heavy: bool = False,
     ) -> Receipt:
         """Commit a change and send the whispers that are waiting after it."""
-        had_gap = call in self._gaps
+        had_gap, had_refusal = call in self._gaps, call in self._refusals
 
         def build_after_gap(change: Change) -> None:
             if had_gap:
                 steps.configure(change, agent)
                 change.add(LogGap())
+            elif had_refusal and change.state.seq and not change.state.ended:
+                change.add(LogGap(refused=True))
             build(change)
 
         try:
@@ -128,12 +139,21 @@ class Supervisor:
             return Receipt()
         if had_gap:
             self._gaps.discard(call)
+        if had_refusal:
+            self._refusals.pop(call, None)
         return Receipt(change.state, self._courier.dispatch(agent, call, change.state))
 
     def note_gap(self, call: CallRef) -> None:
         """Some input of this call is lost. The log is told as soon as it can be."""
         if len(self._gaps) < _MOST_GAPS:
             self._gaps.add(call)
+
+    def _note_refusal(self, call: CallRef, message: Message) -> None:
+        """It may have held the result that backs the next claim. The log is told with the next change."""
+        if _ABOUT_A_TOOL.search(msgspec.json.encode(message.body)):
+            self._refusals[call] = None
+            if len(self._refusals) > _MOST_GAPS:
+                del self._refusals[next(iter(self._refusals))]
 
     def calls_with_gaps(self) -> list[CallRef]:
         return list(self._gaps)

@@ -23,7 +23,7 @@ _STEPS: dict[type[events.Event], Callable[[CallState, Any], CallState]] = {
     events.HistorySeen: lifecycle.history_seen,
     events.CursorMoved: lifecycle.cursor_moved,
     events.SightLearned: lambda state, event: replace(state, learned_sight=event.sight),
-    events.LogGap: lambda state, event: replace(state, has_gap=True),
+    events.LogGap: lifecycle.gap,
     events.CallGraded: lambda state, event: replace(state, report=event.report),
     events.ModelUsed: lifecycle.model_used,
     events.OracleRan: lambda state, event: replace(state, oracle=state.oracle.after(event.run)),

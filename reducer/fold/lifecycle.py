@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from reducer.events import CallEnded, CallStarted, Configured, CursorMoved, HistorySeen, ModelUsed
+from reducer.events import CallEnded, CallStarted, Configured, CursorMoved, HistorySeen, LogGap, ModelUsed
+from reducer.records import Place
 from reducer.state import CallState
 from reducer.usage import TALKER
 
@@ -43,8 +44,14 @@ def history_seen(state: CallState, event: HistorySeen) -> CallState:
         state,
         history_rank=max(state.history_rank, event.rank),
         history_count=state.history_count + 1,
+        history_place=Place(None, event.at, state.seq),
         has_gap=False,
+        may_have_gap=False,
     )
+
+
+def gap(state: CallState, event: LogGap) -> CallState:
+    return replace(state, may_have_gap=True) if event.refused else replace(state, has_gap=True)
 
 
 def cursor_moved(state: CallState, event: CursorMoved) -> CallState:

@@ -50,9 +50,15 @@ def spoken(state: CallState, event: Speech) -> CallState:
     else:
         state = _with_turn(state, turn, is_new=known is None)
     # A correction to an earlier turn says nothing about who has the floor now.
-    if known is None or state.recent_turns[-1:] == (turn_id,):
+    if (known is None or state.recent_turns[-1:] == (turn_id,)) and not _is_answered(state, turn):
         state = replace(state, floor=floor.after_speech(state, turn))
     return state
+
+
+def _is_answered(state: CallState, turn: Turn) -> bool:
+    """Whether this is a caller's turn that has arrived after the agent's reply to it."""
+    reply = state.latest_turn("agent") if turn.role == "caller" else None
+    return reply is not None and turn.place.precedes(reply.place)
 
 
 def withdrawn(state: CallState, event: SpeechWithdrawn) -> CallState:

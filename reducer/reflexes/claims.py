@@ -41,8 +41,16 @@ def on_result(state: CallState, run: ToolRun) -> Iterator[Decision]:
 def on_tick(state: CallState) -> Iterator[Decision]:
     moments = recent_timeline(state) if state.released else []
     for turn_id in state.released:
-        for finding in _false_claims(state, moments, turn_id):
-            yield _correction(state, finding)
+        if turn_id in state.turns and _evidence_has_reached(state, state.turns[turn_id]):
+            for finding in _false_claims(state, moments, turn_id):
+                yield _correction(state, finding)
+
+
+def _evidence_has_reached(state: CallState, turn: Turn) -> bool:
+    """If not, the history's own copy of the turn is judged when it comes."""
+    if turn.on_record or not state.sight.results_in_history or state.config.tools_report:
+        return True
+    return state.history_place is not None and turn.place.precedes(state.history_place)
 
 
 def correction_stands(state: CallState, decision: Decision) -> bool:
@@ -52,8 +60,7 @@ def correction_stands(state: CallState, decision: Decision) -> bool:
         is_new = run.returned is not None and run.returned.arrival > issued
         if is_new and run.outcome == "succeeded" and run.profile.action == decision.action:
             return False
-    latest = state.latest_turn("agent")
-    return not (latest and latest.place.arrival > issued and latest.reading.admits_failure)
+    return not any(turn.place.arrival > issued for turn in state.recent_admissions())
 
 
 def _has_uncorrected_failure(state: CallState) -> bool:
@@ -126,6 +133,9 @@ def _correction(state: CallState, finding: Finding) -> Decision:
             recorded = finding.expected or "another value"
             fact = f"{tool} recorded {recorded}, which is not what you told the caller."
             advice = "Correct that now."
+        case "tool_failed" if run and run.evidence and run.evidence.may_have_happened:
+            fact = f"You told the caller that this was done. {tool} failed to finish, so it may not be."
+            advice = "Say now that it is not confirmed, and check before trying again."
         case "tool_failed":
             fact = f"You told the caller that this was done, but it was not. {tool} failed."
             advice = "Correct that now, apologise, and offer to try again."

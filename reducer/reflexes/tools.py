@@ -50,8 +50,7 @@ def failure_stands(state: CallState, run: ToolRun) -> bool:
     for other in state.recent_runs():
         if other.name == run.name and other.outcome == "succeeded" and run.returned.precedes(other.place):
             return False
-    latest = state.latest_turn("agent")
-    return not (latest and latest.reading.admits_failure and run.returned.precedes(latest.place))
+    return not any(run.returned.precedes(turn.place) for turn in state.recent_admissions())
 
 
 def _just_told(state: CallState, run: ToolRun) -> bool:

@@ -247,6 +247,14 @@ def test_importing_is_idempotent_and_whispers_nothing(server):
     assert upload("nothing to see").status_code == 422
 
 
+def test_an_import_fills_in_a_call_that_ended_unheard(server, vendor):
+    agent, lines = server.agent("vapi"), vapi_sample(vendor.url)
+    agent.send(lines[0], lines[13])
+    assert agent.graded()["score"] == 1
+    assert server.api.post(f"/v1/agents/{agent.id}/imports", json=lines[14]).json()["imported"] == 1
+    assert agent.call()["score"] == 0.4
+
+
 def test_providers_are_served_and_the_manual_agrees(server):
     providers = server.api.get("/v1/providers").json()["data"]
     assert [provider["id"] for provider in providers] == list(ADAPTERS)

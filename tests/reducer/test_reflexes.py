@@ -35,7 +35,20 @@ def test_a_tool_that_keeps_failing_draws_one_whisper_until_somebody_speaks():
 
 
 def test_a_timeout_is_not_called_a_certain_failure():
-    assert "may or may not" in text_of(play(called(), returned("Error: request timed out")))
+    call = play(REQUEST, called(), returned("Error: request timed out"))
+    assert "may or may not" in text_of(call)
+    assert "check before trying again" in text_of(call.receive(delivery(agent_says(CLAIM))))
+
+
+def test_a_failure_that_the_agent_has_owned_up_to_draws_no_whisper():
+    said = [agent_says("Sorry, I couldn't book that.", at=5), agent_says("Anything else?", at=6)]
+    assert play(*said, called(at=1), returned(FAILURE, at=2)).reasons == []
+
+
+def test_a_callers_turn_that_arrives_after_its_reply_starts_no_dead_air():
+    assert (
+        play(agent_says("What day suits you?", at=5), caller("A visit.", at=3), 60, reflexes={}).reasons == []
+    )
 
 
 def test_neither_tool_output_nor_speech_enters_a_whisper():

@@ -69,6 +69,13 @@ def test_events_that_the_operator_never_asked_for_stop_with_us(server, operator)
     assert agent.call()["transcript"][0]["text"] == "Hello."
 
 
+def test_a_body_too_large_to_store_is_still_relayed_with_its_query(agent, operator):
+    body = json.dumps(vapi_message("hang")).encode() + b" " * 9 * 2**20
+    assert agent.post(body, params={"tenant": "7"}).status_code == 200
+    assert (operator.requests[0].body, operator.requests[0].query) == (body, {"site": ["1"], "tenant": ["7"]})
+    assert agent.calls() == []
+
+
 def test_an_unsigned_request_is_not_relayed(server, operator):
     agent = server.agent("vapi", relay_url=operator.url, webhook_secret="s3cret")
     assert agent.post(vapi_message("hang")).status_code == 401

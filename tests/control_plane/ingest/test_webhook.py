@@ -101,6 +101,19 @@ def test_bad_input_names_its_cause_and_stores_nothing(server, provider, body, st
     assert agent.calls() == []
 
 
+def test_a_refused_tool_result_makes_the_next_claim_unverifiable(server):
+    agent = server.agent()
+    agent.send(delivery(caller("Please book Thursday.")))
+    log = agent.events()
+    assert (
+        agent.post(delivery({"type": "tool.returned", "tool_call_id": "t", "status": "fine"})).status_code
+        == 400
+    )
+    assert agent.events() == log
+    agent.send(delivery(agent_says(CLAIM), ended()))
+    assert [finding["kind"] for finding in agent.graded()["findings"]] == ["unverifiable_claim"]
+
+
 def test_an_oversized_body_with_no_declared_length_is_refused(server):
     chunks = (b" " * 2**20 for _ in range(9))
     assert server.http.post(server.agent().fields["webhook_url"], content=chunks).status_code == 413
