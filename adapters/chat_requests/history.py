@@ -49,12 +49,14 @@ def unread(items: Sequence[Item], state: CallState) -> int:
 
 def news_in_request(items: Sequence[Item], state: CallState, digest: Digest) -> list[Event]:
     marks, length = _cursor(state)
-    if marks and not items:
-        return []
     print_at = cache(lambda index: _fingerprint(items[index], digest))
-    start = locate([mark.fingerprint for mark in marks], length - len(marks), len(items), print_at)
-    if start is None:
+    expected = length - len(marks)
+    start = locate([mark.fingerprint for mark in marks], expected, len(items), print_at)
+    if start is None and marks:
         start, marks = _without_overlap(items, marks, state)
+        if start == len(items):
+            return []  # A much earlier request, sent again.
+    has_shifted, start = start != expected, start or 0
     marks, start = marks[max(0, -start) :], max(0, start)
 
     writer = _Writer(state, marks, digest)
@@ -71,8 +73,8 @@ def news_in_request(items: Sequence[Item], state: CallState, digest: Digest) -> 
             revised = writer.revise(known, found)
             writer.withdraw(known[revised:])
             writer.add(found[revised:])
-        elif known or part is not parts[0]:
-            # What was cut from the middle was still said.
+        elif not (has_shifted and part is parts[0]):
+            # What was cut from the middle was still said, and a summary in place of the beginning was not.
             writer.add(found[writer.revise(known, found) :])
     if not marks:
         writer.add(items[start:])
@@ -220,7 +222,7 @@ def _last_exchange(marks: Sequence[_Mark]) -> int:
 
 def _without_overlap(items: Sequence[Item], marks: list[_Mark], state: CallState) -> tuple[int, list[_Mark]]:
     """For a history with no known item: how much of it is old, and the marks that its rest may revise."""
-    if not marks:
+    if not items:
         return 0, []
     for place in range(_last_exchange(marks), len(marks)):
         if (turn := state.turns.get(marks[place].turn_id)) and _resembles(turn, items[0]):

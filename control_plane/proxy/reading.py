@@ -56,7 +56,7 @@ class Asked:
         steps.record(change, self.agent, [*started, *events[current:]], self.vault)
         _drop_corrections_of_the_unsaid(change, events)
         if self.items and self.items[-1].kind == "caller":
-            self._judge_held_turns(change)
+            self._judge_held_turns(change, passed_over=events[:current])
 
     def read_reply(self, change: Change, reply: Sequence[Item], *, is_whole: bool) -> None:
         if events := news_in_reply(self.items, reply, change.state, self.vault.digest, is_whole=is_whole):
@@ -72,12 +72,13 @@ class Asked:
         if shows_tools and (sight := replace(state.sight, tool_results=True, partial=False)) != state.sight:
             change.add(SightLearned(sight=sight))
 
-    def _judge_held_turns(self, change: Change) -> None:
+    def _judge_held_turns(self, change: Change, passed_over: Sequence[Event]) -> None:
         """The model is about to answer the caller, so no result that could back an earlier claim is late."""
         state = change.state
         if state.held and not state.config.tools_report:
-            released = replace(state, released=tuple(held.turn_id for held in state.held))
-            for decision in react(released, [Tick()]):
+            old = {event.turn_id for event in passed_over if isinstance(event, Speech)}
+            released = tuple(held.turn_id for held in state.held if held.turn_id not in old)
+            for decision in react(replace(state, released=released), [Tick()]):
                 steps.issue(change, self.agent, decision)
 
 
