@@ -10,8 +10,9 @@ from adapters.files import chat
 from adapters.files.conversation import Conversation
 from adapters.files.grouping import OpenCalls
 from adapters.files.json_records import PAGE_KEYS, BadRecord, json_records
-from adapters.files.results import MAX_MESSAGES, FileCall, Problem, file_call
+from adapters.files.results import MAX_MESSAGES, FileCall, Problem, file_call, shown
 from adapters.files.text import Text
+from adapters.files.webhook_log import WebhookLog, live_event_of
 from adapters.registry import ADAPTERS
 from reducer.config import Sight
 from reducer.events import Speech, ToolCalled
@@ -21,38 +22,44 @@ _WRAPPER_KEYS = (*PAGE_KEYS, "call", "body", "request", "payload")
 
 
 def json_calls(text: Text, name: str) -> Iterator[FileCall | Problem]:
-    loose = OpenCalls()
+    loose, log = OpenCalls(), WebhookLog()
     for record in json_records(text):
         if isinstance(record, BadRecord):
             loose.lose_message()
             yield Problem(name, record.line, record.cause)
         else:
-            for item in _read(record.value, name, record.line, "", loose):
+            for item in _read(record.value, name, record.line, "", loose, log):
                 yield item
                 if text.is_abandoned:
                     break
+    yield from log.rest()
     for conversation in loose.rest():
         yield from _finish(conversation, name)
 
 
-def _read(value: Any, name: str, line: int, where: str, loose: OpenCalls) -> Iterator[FileCall | Problem]:
+def _read(
+    value: Any, name: str, line: int, where: str, loose: OpenCalls, log: WebhookLog
+) -> Iterator[FileCall | Problem]:
     try:
         if call := _platform_call(value, name, line):
-            yield call
+            yield from log.record(call)
         elif chat.is_message(value):
             yield from _loose_message(value, name, line, loose)
         elif (messages := chat.messages_of(value)) is not None and not _names_several_calls(value):
             yield from _chat_call(value, messages, name, line, where)
+        elif key := live_event_of(value):
+            cause = f"{where}the file has live events of call {shown(key[1])}, but not its final record"
+            yield from log.live_event(key, Problem(name, line, cause))
         elif value == []:
             raise Malformed("the list holds no calls")
         elif isinstance(value, list) and isinstance(value[0], dict | list):
             for index, entry in enumerate(value):
-                yield from _read(entry, name, line, f"{where}entry {index}: ", loose)
+                yield from _read(entry, name, line, f"{where}entry {index}: ", loose, log)
         elif (inner := _wrapped(value)) is not None:
             if (messages := chat.messages_of(inner)) is not None and _is_bare_chat(inner):
                 yield from _chat_call(value, messages, name, line, where)
             else:
-                yield from _read(inner, name, line, where, loose)
+                yield from _read(inner, name, line, where, loose, log)
         else:
             raise Malformed(
                 'not a call: expected a "messages" list or a platform\'s record of a finished call'
