@@ -2,10 +2,10 @@
 
     uv run python benchmarks/client_overhead.py
 
-Frames come a millisecond apart, or in the last row so far apart that each has to wake the link's thread.
+Frames come a millisecond apart, or in the last rows so far apart that each finds the processor's caches cold.
 The far end is a stand-in, in a process of its own, that acknowledges every frame. `host` is the time that the
-caller waits. `CPU` is that of the whole process, the link's thread included, less an idle run's. The exit
-status is 1 if a median misses the target: on a busy machine, a few pre-empted frames decide the mean.
+caller waits, with nothing subtracted. `CPU` is that of the whole process, the client's threads included, less
+an idle run's. The exit status is 1 if any row's mean wait misses the target.
 """
 
 import base64
@@ -27,7 +27,7 @@ from websockets.sync.server import ServerConnection, serve
 
 MOST_MICROSECONDS = 100
 RUN_SECONDS = 1
-FEWEST_FRAMES = 30
+FEWEST_FRAMES = 40
 PAUSE_SECONDS = 0.001
 LONG_PAUSE_SECONDS = 0.15
 
@@ -61,7 +61,7 @@ def frames() -> dict[str, list[Any]]:
     }
 
 
-def measure(handle: Callable[[Any], object], batch: list[Any], pause: float = PAUSE_SECONDS) -> Cost:
+def measure(handle: Callable[[Any], object], batch: list[Any], pause: float) -> Cost:
     waits = []
     cpu_before = time.process_time()
     for index in range(max(FEWEST_FRAMES, round(RUN_SECONDS / pause))):
@@ -92,15 +92,15 @@ def far_end(listener: socket.socket) -> None:
     serve(acknowledge, sock=listener).serve_forever()
 
 
-def report(name: str, url: str, batch: list[Any], pause: float = PAUSE_SECONDS) -> float:
+def report(name: str, url: str, batch: list[Any], pause: float) -> float:
     idle, baseline = measure(lambda frame: None, batch, pause), measure(decode, batch, pause)
     with Link(url, "benchmark", linger=0.5) as link:
         time.sleep(0.2)
         cost = measure(link.received, batch, pause)
     link.wait_closed(2)
-    figures = (baseline.median, cost.median, cost.mean, cost.p99, cost.cpu - idle.cpu)
+    figures = (baseline.mean, cost.median, cost.mean, cost.p99, cost.cpu - idle.cpu)
     print(f"{name:34}" + "".join(f"{figure:12.1f}" for figure in figures))
-    return cost.median
+    return cost.mean
 
 
 def main() -> int:
@@ -113,13 +113,16 @@ def main() -> int:
         headings = ("baseline", "host median", "host mean", "host p99", "CPU")
         print(f"{'µs a frame':34}" + "".join(f"{heading:>12}" for heading in headings))
         batches = frames()
-        runs = [(name, up, batch) for name, batch in batches.items()]
+        runs = [(name, up, batch, PAUSE_SECONDS) for name, batch in batches.items()]
         for state, url in (("stalled", f"{up}/stalled"), ("down", down)):
-            runs.append((f"transcript delta, server {state}", url, batches["transcript delta"]))
+            runs.append(
+                (f"transcript delta, server {state}", url, batches["transcript delta"], PAUSE_SECONDS)
+            )
+        for name in ("transcript delta", "tool result, as a dict"):
+            runs.append((f"a lone {name}", up, batches[name], LONG_PAUSE_SECONDS))
         worst = max(report(*run) for run in runs)
-        report("a lone frame (not counted below)", up, batches["transcript delta"], LONG_PAUSE_SECONDS)
         server.terminate()
-    print(f"Worst median wait: {worst:.0f} µs. Target: at most {MOST_MICROSECONDS}.")
+    print(f"Worst mean wait: {worst:.0f} µs. Target: at most {MOST_MICROSECONDS}.")
     return int(worst > MOST_MICROSECONDS)
 
 

@@ -60,6 +60,10 @@ class Backlog:
     def has_unsent(self) -> bool:
         return self._in_flight < min(len(self._entries), _MOST_IN_FLIGHT)
 
+    def is_catching_up(self) -> bool:
+        """Whether more is held than may be in flight, so that each acknowledgement makes room."""
+        return len(self._entries) >= _MOST_IN_FLIGHT
+
     def rewind(self) -> None:
         with self._lock:
             self._in_flight = 0

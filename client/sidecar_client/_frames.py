@@ -5,6 +5,7 @@ import json
 import re
 from datetime import date, time
 from enum import Enum
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 _AUDIO_TYPES = (
@@ -26,6 +27,7 @@ _MEDIA_FIELDS = (
 # These names also stand for settings, and for whatever a tool means by them.
 _MAYBE_MEDIA_FIELDS = ("audio", "media", "video")
 _SHORTEST_CLIP = 64
+_BINARY = (bytes, bytearray, memoryview)
 
 # Most frames of a call are audio, and say so in their first field: those need no decoding.
 _OPENS_AS_AUDIO = re.compile(
@@ -47,7 +49,7 @@ _BYTES_OPEN_AS_JSON = re.compile(rb'\s{0,64}\{\s{0,64}"')
 
 def encode(message: object) -> str | None:
     """None if there is nothing to supervise in it. Raises if it cannot be written as JSON."""
-    if isinstance(message, bytes | bytearray | memoryview):
+    if isinstance(message, _BINARY):
         message = _text_in(message)
     was_text = isinstance(message, str)
     if isinstance(message, str):
@@ -55,7 +57,7 @@ def encode(message: object) -> str | None:
             return None
         if not _may_hold_media(message):
             # Quoted, so that text which is not JSON cannot spoil the frame around it.
-            return json.dumps(message)
+            return encode_basestring_ascii(message)
         message = json.loads(message, strict=False)
     elif getattr(message, "type", None) in _AUDIO_TYPES:
         return None
@@ -122,7 +124,7 @@ def _is_media(name: object, value: object) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, bytes | bytearray | memoryview):
+    if isinstance(value, _BINARY):
         return None
     if hasattr(value, "model_dump"):
         return value.model_dump(by_alias=True, exclude_none=True, warnings=False)

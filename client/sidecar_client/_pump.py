@@ -15,12 +15,11 @@ from websockets.uri import parse_uri
 
 from sidecar_client._backlog import Backlog
 from sidecar_client._guard import logger
+from sidecar_client._ticker import ticker
 
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 5.0
 _NETWORK_SECONDS = 10.0
-_NAP_SECONDS = 0.02
-_NAPS_BEFORE_SLEEP = 4
 _FINAL_STATUSES = (400, 401, 403)
 _FINAL_CLOSE_CODES = (1000, 1008)
 _TOO_LARGE = 1009
@@ -50,7 +49,6 @@ class Pump:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._work = asyncio.Event()
         self._close_asked = asyncio.Event()
-        self._asleep = False
         self._pause = _FIRST_PAUSE_SECONDS
 
     def start(self) -> None:
@@ -60,9 +58,8 @@ class Pump:
             logger.error("call %s is not supervised: %s", self._call_id, error)
             self.finished.set()
 
-    def wake(self, *, at_once: bool) -> None:
-        if self._asleep or at_once:
-            self._asleep = False
+    def wake(self) -> None:
+        if self._backlog.has_unsent():
             self._signal(self._work)
 
     def close(self) -> None:
@@ -152,28 +149,14 @@ class Pump:
 
     async def _write(self, socket: ClientConnection) -> None:
         """Returns once the link is closed and the server has everything."""
-        empty_naps = 0
-        while True:
-            self._work.clear()
-            frames = self._backlog.unsent()
-            for frame in frames:
-                await socket.send(frame)
-            if self.closing and not self._backlog:
-                return
-            empty_naps = 0 if frames else empty_naps + 1
-            await (self._nap() if empty_naps < _NAPS_BEFORE_SLEEP else self._sleep())
-
-    async def _nap(self) -> None:
-        """Waking a thread costs the host more than all else, so during a burst this one wakes itself."""
-        alarm = asyncio.get_running_loop().call_later(_NAP_SECONDS, self._work.set)
-        await self._work.wait()
-        alarm.cancel()
-
-    async def _sleep(self) -> None:
-        self._asleep = True
-        if not self._backlog.has_unsent():
-            await self._work.wait()
-        self._asleep = False
+        with ticker.calling(self.wake):
+            while True:
+                self._work.clear()
+                for frame in self._backlog.unsent():
+                    await socket.send(frame)
+                if self.closing and not self._backlog:
+                    return
+                await self._work.wait()
 
     async def _read(self, socket: ClientConnection) -> None:
         while True:
@@ -187,5 +170,5 @@ class Pump:
                     logger.warning("call %s: the server refused a frame: %s", self._call_id, frame["error"])
                 self._pause = _FIRST_PAUSE_SECONDS
                 self._backlog.acknowledge(frame["ack"], refused="error" in frame)
-                if self.closing or (self._asleep and self._backlog.has_unsent()):
+                if self.closing or self._backlog.is_catching_up():
                     self._work.set()

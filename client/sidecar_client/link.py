@@ -86,6 +86,7 @@ class Link:
         """
         seq, done = self._to_settle, threading.Event()
         if self._worth_waiting(timeout) and self._backlog.when_acknowledged(seq, done.set):
+            self._pump.wake()
             done.wait(timeout)
         return self._has_settled(seq)
 
@@ -95,6 +96,7 @@ class Link:
         if not self._worth_waiting(timeout):
             return not self._backlog.holds(seq)
         if self._backlog.when_acknowledged(seq, lambda: _call_on(loop, done.set)):
+            self._pump.wake()
             timer = loop.call_later(timeout, done.set)
             try:
                 await done.wait()
@@ -145,7 +147,6 @@ class Link:
             seq = self._backlog.add(f'"direction":"{direction}",{flag}"message":{text}')
             if settle and seq is not None:
                 self._to_settle = seq
-        self._pump.wake(at_once=settle)
 
     def _worth_waiting(self, timeout: float) -> bool:
         pump = self._pump

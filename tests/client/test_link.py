@@ -199,6 +199,32 @@ def test_a_process_that_exits_at_once_still_delivers(peer):
     assert (peer.messages, eventually(lambda: peer.close_codes)) == ([{"n": 1}], [1000])
 
 
+def test_a_forked_worker_sends_without_being_closed(peer):
+    script = f"""
+import os, signal, time
+from sidecar_client import Link
+
+def deliver(name):
+    link = Link({peer.url!r}, name)
+    while not link.connected:
+        time.sleep(0.01)
+    time.sleep(0.05)
+    link.received({{"from": name}})
+    while link.pending:
+        time.sleep(0.01)
+
+deliver("parent")
+if os.fork() == 0:
+    signal.alarm(20)
+    deliver("child")
+    os._exit(0)
+os.wait()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+    assert peer.messages == [{"from": "parent"}, {"from": "child"}]
+
+
 def test_a_gap_makes_a_claim_unverifiable_not_false(server):
     agent = server.agent("generic")
     with Link(agent.fields["stream_url"], "c1", buffer_bytes=1000) as link:
@@ -208,6 +234,7 @@ def test_a_gap_makes_a_claim_unverifiable_not_false(server):
     assert [finding["kind"] for finding in agent.graded()["findings"]] == ["unverifiable_claim"]
 
 
+@pytest.mark.slow
 def test_a_call_outlives_a_servers_death_with_every_turn_once(server, tmp_path):
     settings = {"data_dir": server.data_dir}
     node = Server(tmp_path, "api", **settings)
