@@ -220,6 +220,7 @@ def test_past_calls_are_paged_and_filtered():
     assert page(3, [later]) == ("3", ["later"], None)
 
 
+@pytest.mark.slow
 def test_import_from_the_api(server, vendor):
     listing = {"total_count": 1, "count": 1, "calls": [{"call_id": RECORD["call_id"], "completed": True}]}
     vendor.answer = lambda request: (200, listing if request.path == "/v1/calls" else RECORD)

@@ -4,16 +4,18 @@ import pytest
 
 from adapters.base import Malformed
 from adapters.livekit import LiveKit
-from tests.adapters.wires.livekit import LiveKitWire
+from tests.adapters.wires import wire_for
 from tests.support.offline import OfflineCall
 from tests.support.server import sidecar
+
+pytestmark = pytest.mark.slow
 
 CLAIM = "You're booked for Thursday."
 
 
 @pytest.fixture
 def wire():
-    return LiveKitWire()
+    return wire_for("livekit")
 
 
 def false_booking(wire):

@@ -251,6 +251,7 @@ def stand_in_api(vendor, state):
     return {"provider_api_key": "uv-key", "provider_options": {"api_url": vendor.url}}
 
 
+@pytest.mark.slow
 def test_a_data_connection_with_polling(server, vendor, wire):
     state = {"call": JOINED, "messages": []}
     agent = server.agent("ultravox", webhook_secret=SECRET, **stand_in_api(vendor, state))
@@ -294,6 +295,7 @@ def test_a_webhook_with_polling_and_rest_injection(server, vendor):
     assert call["whispers"][0]["status"] == "confirmed"
 
 
+@pytest.mark.slow
 def test_import_from_the_api(server, vendor):
     agent = server.agent("ultravox", **stand_in_api(vendor, {"call": ENDED, "messages": listed(fails=True)}))
     done = server.run("import", "--from", "ultravox", "--since", "2026-11-01", "--agent", agent.id)

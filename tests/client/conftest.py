@@ -12,6 +12,16 @@ from websockets.sync.server import serve
 sys.path.append(str(Path(__file__).parents[2] / "examples" / "client"))
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Collecting these would import a whole framework only to leave every test out."""
+    if (
+        collection_path.name in ("test_livekit.py", "test_pipecat.py")
+        and config.option.markexpr == "not slow"
+    ):
+        return True
+    return None
+
+
 class Peer:
     """A stand-in for a socket's far end. `answer(connection, frame)` is called for each frame."""
 

@@ -8,9 +8,23 @@ from scripted import ADMISSION, REQUEST
 
 from tests.support.server import API_KEY
 
-EXAMPLES = Path(__file__).parents[2] / "examples" / "client"
-LINE_PYTHON = os.environ.get("LINE_PYTHON")
-needs_line = pytest.mark.skipif(not LINE_PYTHON, reason="set LINE_PYTHON: see docs/platforms/cartesia.md")
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples" / "client"
+LINE_PACKAGE = "cartesia-line==0.2.19"
+
+
+@pytest.fixture(scope="session")
+def line_python(tmp_path_factory):
+    """An interpreter with `cartesia-line` and the client: its pins conflict with the server's."""
+    folder = tmp_path_factory.mktemp("line")
+    python = folder / "bin" / "python"
+    for command in (
+        ["venv", "--no-project", "--python", sys.executable, folder],
+        ["pip", "install", "--python", python, LINE_PACKAGE, "--editable", ROOT / "client"],
+    ):
+        done = subprocess.run(["uv", *command], cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr[-4000:]
+    return python
 
 
 def run(python, script, server):
@@ -25,17 +39,19 @@ def run(python, script, server):
     [
         "socket_tee",
         "raw_stt",
-        "pipecat_agent",
-        "livekit_agent",
-        pytest.param("cartesia_agent", marks=needs_line),
+        pytest.param("pipecat_agent", marks=pytest.mark.slow),
+        pytest.param("livekit_agent", marks=pytest.mark.slow),
+        pytest.param("cartesia_agent", marks=pytest.mark.slow),
     ],
 )
-def test_the_whisper_keeps_each_example_honest(server, name):
-    shown = run(LINE_PYTHON if name == "cartesia_agent" else sys.executable, EXAMPLES / f"{name}.py", server)
+def test_the_whisper_keeps_each_example_honest(request, server, name):
+    python = request.getfixturevalue("line_python") if name == "cartesia_agent" else sys.executable
+
+    shown = run(python, EXAMPLES / f"{name}.py", server)
 
     assert f"caller: {REQUEST}\nagent: {ADMISSION}\nwhisper (" in shown
 
 
-@needs_line
-def test_the_wrapper_in_lines_own_environment(server):
-    assert "passed" in run(LINE_PYTHON, Path(__file__).with_name("line_checks.py"), server)
+@pytest.mark.slow
+def test_the_wrapper_in_lines_own_environment(server, line_python):
+    assert "passed" in run(line_python, Path(__file__).with_name("line_checks.py"), server)

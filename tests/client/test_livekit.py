@@ -10,6 +10,8 @@ from sidecar_client.livekit import supervise
 
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 WAIT = 20
 
 

@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from pipecat.frames.frames import (
     InterimTranscriptionFrame,
     InterruptionFrame,
@@ -11,6 +12,8 @@ from scripted import ADMISSION, CLAIM, NOTE_MARKER, REQUEST
 from sidecar_client.pipecat import supervise
 
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 WAIT = 20
 

@@ -47,6 +47,7 @@ def now(server, agent):
     return server.api.get(f"/v1/agents/{agent.id}").json()
 
 
+@pytest.mark.slow
 def test_vapi_is_previewed_connected_and_put_back(server, vendor, operator):
     theirs = {"url": f"{operator.url}/operator-secret", "headers": {"X-Token": "operator-secret"}}
     assistant = VendorAgent(vendor, id="a1", server=theirs)
@@ -76,6 +77,7 @@ def test_vapi_is_previewed_connected_and_put_back(server, vendor, operator):
     assert "Nothing to undo" in connect(server, agent, "--undo").stdout
 
 
+@pytest.mark.slow
 def test_a_failed_apply_leaves_the_webhook_working_and_can_be_undone(server, vendor, operator, monkeypatch):
     monkeypatch.setenv("RETELL_API_KEY", KEY)
     theirs = VendorAgent(vendor, agent_id="a1", webhook_url=operator.url, webhook_events=["call_analyzed"])
@@ -97,6 +99,7 @@ def test_a_failed_apply_leaves_the_webhook_working_and_can_be_undone(server, ven
     assert theirs.fields == theirs.original
 
 
+@pytest.mark.slow
 def test_an_address_at_which_we_do_not_answer_changes_nothing(server, vendor, operator):
     theirs = VendorAgent(vendor, agent_id="a1", webhook_url=operator.url)
     agent = server.agent("retell", provider_api_key=KEY, provider_options={"api_url": vendor.url})

@@ -195,6 +195,7 @@ MESSAGES = st.builds(dict, st.dictionaries(KEYS, VALUES), role=st.sampled_from([
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)
 @given(VALUES | st.lists(MESSAGES, max_size=3))
+@pytest.mark.slow
 def test_no_value_breaks_the_reader_or_the_next_line(read, value):
     assert read(f"{LINES[0]}\n{json.dumps(value)}\n{LINES[2]}").ids.count("c") == 1
 

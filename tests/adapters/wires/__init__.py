@@ -2,6 +2,8 @@
 
 from importlib import import_module
 
+import pytest
+
 from adapters.registry import ADAPTERS
 
 
@@ -56,4 +58,5 @@ def wire_for(provider):
     return import_module(f"{__name__}.{provider}").WIRE()
 
 
-PROVIDERS = list(ADAPTERS)
+# LiveKit's wire imports the whole framework.
+PROVIDERS = [pytest.param(name, marks=pytest.mark.slow if name == "livekit" else ()) for name in ADAPTERS]

@@ -23,7 +23,7 @@ def sdk_request(use):
 
 class RetellWire(Wire):
     provider = "retell"
-    definition = {"provider_api_key": "key"}  # noqa: RUF012
+    definition = {"provider_api_key": "key"}
     shows_interruptions = False
 
     def __init__(self):

@@ -1,9 +1,22 @@
 import json
-
-from livekit.plugins.ultravox.realtime.events import parse_ultravox_event
+import sys
+from importlib.metadata import distribution
+from importlib.util import module_from_spec, spec_from_file_location
 
 from adapters.base import Message
 from tests.adapters.wires import Wire
+
+
+def _plugins_events():
+    """The plugin's one module of types. Importing it by name would import all of LiveKit."""
+    path = distribution("livekit-plugins-ultravox").locate_file("livekit/plugins/ultravox/realtime/events.py")
+    spec = spec_from_file_location("ultravox_plugin_events", path)
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+parse_ultravox_event = _plugins_events().parse_ultravox_event
 
 
 class UltravoxWire(Wire):

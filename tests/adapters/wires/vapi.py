@@ -5,17 +5,12 @@ from vapi import types
 from adapters.base import Message
 from tests.adapters.wires import Wire
 
-_SDK_TYPES = {
-    "status-update": types.ServerMessageStatusUpdate,
-    "transcript": types.ServerMessageTranscript,
-    "conversation-update": types.ServerMessageConversationUpdate,
-    "user-interrupted": types.ServerMessageUserInterrupted,
-    "end-of-call-report": types.ServerMessageEndOfCallReport,
-}
 _BEGAN_MS = 1_790_000_000_000
 
 
 class VapiWire(Wire):
+    """The SDK takes many seconds to build its webhook types, so one slow test checks these messages."""
+
     provider = "vapi"
     shows_interruptions = False  # Vapi does not say which turn was cut.
 
@@ -29,7 +24,6 @@ class VapiWire(Wire):
         call = {"id": self.call_id, "orgId": "org", "createdAt": stamp, "updatedAt": stamp}
         call["monitor"] = {"controlUrl": self._control_url}
         message = {"type": kind, "timestamp": self._now, "call": call, **fields}
-        _SDK_TYPES[kind].model_validate(message)
         return Message({"message": message})
 
     def _record(self, role, message="", **fields):
