@@ -58,6 +58,8 @@ class OpenAIRealtime(Adapter[OpenAIOptions]):
         frame = {"event_id": whisper_id, **note_item(whisper_id, "system", decision.text)}
         more: list[dict[str, Any]] = []
         if decision.reason == SUMMARY:
+            # It quotes the caller, whose words must gain no authority by being recalled.
+            frame["item"]["role"] = "user"
             frame["previous_item_id"] = "root"
         elif decision.reason == FORGET:
             frame, *more = history.deletions(whisper_id, state)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from memory.ledger.cues import DENIAL, corrects, denies, plain
 from memory.ledger.words import stems, words
 from memory.watchdog import hazards
-from memory.watchdog.details import NAME, is_request, mentioned_as_yours, value_after
+from memory.watchdog.details import NAME, mentioned_as_yours, requests, value_after
 from memory.watchdog.doubt import may_be_out_of_date
 from memory.watchdog.facts import Fact
 from memory.watchdog.keeping import is_same
@@ -92,9 +92,9 @@ def _starts_over(scene: Scene) -> bool:
 
 def _asked_again(scene: Scene) -> Iterator[Fact]:
     said = scene.folded
-    for detail, span in mentioned_as_yours(said):
+    for detail, span in requests(said):
         alike = [fact for fact in scene.facts if fact.detail is detail]
-        if len(alike) == 1 and is_request(said, span):
+        if len(alike) == 1:
             is_part = detail is NAME and "full" in said[slice(*span)] and " " not in alike[0].entry.value
             if not is_part and (detail.sole or "for the" not in said[span[1] : span[1] + 12]):
                 yield alike[0]

@@ -23,8 +23,10 @@ _TURNS_TO_FORGET = 4
 _MOST_ARGUMENTS = 40
 _ARGUMENT_CHARACTERS = 200
 
+# Recognisers often give no question mark.
 _QUESTION = re.compile(
-    r"\?|^(?:\w+,? ){0,2}(?:what|which|when|where|who|how|can|could|is it|do you|remind me)\b"
+    r"(?<![^.?!])[^.?!]+\?|^(?:(?:u[hm]|so|ok|okay|and|sorry),? ){0,2}"
+    r"(?:what|which|where|who|how|can [iy]|could [iy]|is it|do you|remind me)[^.?!]*$"
 )
 _RECALL = re.compile(
     r"\b(?:what(?:'s| is| was)|remind me(?: of| what)?|read(?: me)? back|repeat|do you (?:still )?(?:have"
@@ -53,20 +55,20 @@ def on_caller_turn(scene: Scene, details: dict[Detail, Span], open_details: list
             yield Alert(
                 "fact_conflict", fact, "What they have just said differs. Ask which is right.", turn_id
             )
-    is_question = _QUESTION.search(said) is not None
-    if not is_question and not _WANTS.search(said):
+    questions = " ".join(_QUESTION.findall(said))
+    if not questions and not _WANTS.search(said):
         return
-    named, said_stems = hazards.singulars(said), stems(said)
+    named, asked = hazards.singulars(said), stems(questions)
     recalled = {
         detail for detail, end in mentioned_as_mine(said) if _RECALL.search(said, max(0, end - 60), end)
     }
     for fact in old:
         if fact.detail:
             is_touched = fact.detail in recalled and fact.detail not in details
-        elif _is_restated(fact, said):
+        elif _is_restated(fact, said) or (fact.entry.critical and hazards.is_over(fact.entry.quote)):
             is_touched = False
         else:
-            is_touched = _bears_on_safety(fact, said, named) or (is_question and _is_about(fact, said_stems))
+            is_touched = _bears_on_safety(fact, said, named) or _is_about(fact, asked)
         if is_touched:
             yield Alert("fact_touched", fact, "It bears on what the caller has just said.", turn_id)
 
@@ -100,7 +102,7 @@ def _conflicts(scene: Scene, fact: Fact, details: dict[Detail, Span], open_detai
 
 
 def _is_restated(fact: Fact, said: str) -> bool:
-    if fact.entry.critical and hazards.ALLERGY.search(said):
+    if fact.entry.critical and (hazards.ALLERGY.search(said) or not fact.hazards[0]):
         return not hazards.singulars(fact.entry.value).isdisjoint(hazards.singulars(said))
     return plain(fact.entry.quote) in plain(said)
 
@@ -109,14 +111,15 @@ def _bears_on_safety(fact: Fact, said: str, named: set[str]) -> bool:
     against, near = fact.hazards
     if not (named.isdisjoint(against) and named.isdisjoint(near)):
         return True
-    return hazards.concerns_medicines(near) and _MEDICINE.search(said) is not None
+    is_about_drugs = fact.entry.topic == "medication" or hazards.concerns_medicines(near)
+    return is_about_drugs and _MEDICINE.search(said) is not None
 
 
-def _is_about(fact: Fact, said_stems: set[str]) -> bool:
+def _is_about(fact: Fact, asked: set[str]) -> bool:
     if fact.entry.kind == "objective":
         return False
-    shared = len(fact.quote_stems & said_stems)
-    if fact.topic_stems and fact.topic_stems <= said_stems:
+    shared = len(fact.quote_stems & asked)
+    if fact.topic_stems and fact.topic_stems <= asked:
         return True
     return shared >= 2 and 2 * shared >= len(fact.quote_stems)
 

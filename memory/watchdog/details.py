@@ -36,8 +36,8 @@ DETAILS = (
     ),
     Detail(
         "phone number",
-        r"(?:phone|telephone|mobile|cell|contact|callback) number|(?:numero d[ei] )?tele(?:fono|phone|fone)"
-        r"|telefonnummer|handynummer",
+        r"(?:phone|telephone|mobile|cell|contact|callback) number|(?<=my )number|(?<=your )number(?! of)"
+        r"|(?:numero d[ei] )?tele(?:fono|phone|fone)|telefonnummer|handynummer",
         shapes.phone,
         shapes.phone_keys,
     ),
@@ -98,6 +98,14 @@ _REQUEST = re.compile(
     r"|tell me|need|share|confirm|cual es|me (?:da|dice|puede)|digame|qual e|mi (?:dice|puo)|quel(?:le)? est"
     r"|donner|wie (?:ist|lautet)|nennen sie|sagen sie)\b[^.?!]{0,40}$|(?:^|[.?!] )(?:\w{1,5},? ){0,3}$"
 )
+_OTHER_QUESTIONS = (
+    ("phone number", re.compile(r"(?:best|good|what|which) (?:phone )?number (?:to|can|should|for you)")),
+    (
+        "name",
+        re.compile(r"who(?:m)? (?:am i|do i have the pleasure of) (?:speak|talk)ing|who(?:'s| is) calling"),
+    ),
+    ("date of birth", re.compile(r"when were you born")),
+)
 _MOST_CLAUSES = 4
 
 _BY_TOPIC = {detail.topic: detail for detail in DETAILS}
@@ -130,11 +138,17 @@ def mentioned_as_yours(folded: str) -> Iterator[tuple[Detail, Span]]:
 
 
 def asked_for(folded: str) -> list[Detail]:
-    asked = [detail for detail, span in mentioned_as_yours(folded) if is_request(folded, span)]
-    return list(dict.fromkeys(asked))
+    return list(dict.fromkeys(detail for detail, _ in requests(folded)))
 
 
-def is_request(folded: str, span: Span) -> bool:
+def requests(folded: str) -> Iterator[tuple[Detail, Span]]:
+    yield from ((detail, span) for detail, span in mentioned_as_yours(folded) if _is_request(folded, span))
+    for topic, question in _OTHER_QUESTIONS if "?" in folded else ():
+        if found := question.search(folded):
+            yield _BY_TOPIC[topic], found.span()
+
+
+def _is_request(folded: str, span: Span) -> bool:
     opening = _REQUEST.search(folded, max(0, span[0] - 80), span[0])
     if opening is None or folded.startswith((" is ", "'s ", " as ", " has ", " was ", " on "), span[1]):
         return False

@@ -6,7 +6,7 @@ The table prompts a reminder of what the caller said. It is not a drug-interacti
 import re
 from collections.abc import Iterator
 
-from memory.ledger.cues import denies
+from memory.ledger.cues import denies, plain
 from memory.ledger.words import Span, words
 from reducer.truth.tool_words import word_set
 
@@ -54,7 +54,6 @@ _CONDITIONS = (
     ("diabetic diabete insulin insulina insuline", "", "fasting"),
 )  # fmt: skip
 _SUBSTANCES = word_set(" ".join(named for named, _, _ in _ALLERGIES))
-_CONDITION_WORDS = word_set(" ".join(named for named, _, _ in _CONDITIONS))
 
 ALLERGY = re.compile(r"al+erg|anaphyla|intoleran")
 _NOT_A_THING = word_set(
@@ -84,6 +83,8 @@ _SUPPOSED = re.compile(
     r"\b(?:if|whether|am i|are you|is he|is she|maybe|might|used to|people|anyone|someone)\b"
 )
 _CLAUSE_BREAK = re.compile(r"[.,;!?]|\b(?:but|and|pero|mais|aber)\b")
+_CANNOT_HAVE = re.compile(r"\b(?:can t|cannot|mustn t|must not|no puedo|non posso|ne peux pas|darf kein\w*) ")
+_OVER = re.compile(r"\b(?:stopped|used to|(?:came|taken|took me|i'm) off|gave up|grew out)\b")
 _SOMEONE_ELSE = re.compile(r"\b(?:my|he|she|his|her|mi|mio|mia|mon|ma|meine?)\b")
 
 
@@ -114,6 +115,10 @@ def answered_allergy(folded: str) -> Span | None:
     return None
 
 
+def is_over(quote: str) -> bool:
+    return _OVER.search(quote.lower()) is not None
+
+
 def is_callers_own(quote: str) -> bool:
     return _SOMEONE_ELSE.search(quote.lower()) is None
 
@@ -124,8 +129,8 @@ def concerns_medicines(near: frozenset[str]) -> bool:
 
 def against_and_near(topic: str, value: str, quote: str) -> tuple[frozenset[str], frozenset[str]]:
     """For a safety fact: the words that would go against it, and those that only bear on it."""
-    is_allergy = ALLERGY.search(" ".join(words(f"{topic} {quote}"))) is not None
-    if denies(quote) and (is_allergy or singulars(quote) & _CONDITION_WORDS):
+    is_allergy = topic == "reaction" or ALLERGY.search(plain(f"{topic} {quote}")) is not None
+    if is_over(quote) or (denies(quote) and not _CANNOT_HAVE.search(plain(quote))):
         return frozenset(), frozenset()
     said = singulars(quote)
     against: set[str] = set()

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from memory.ledger.cues import corrects, instructs, plain
-from memory.ledger.words import Span
+from memory.ledger.cues import corrects, denies, instructs, plain
+from memory.ledger.words import Span, stems, words
 from memory.watchdog import hazards
 from memory.watchdog.details import NAME, Detail, asked_for, given, mentioned_as_yours
 from memory.watchdog.facts import Fact
+from memory.watchdog.hazards import is_over
+from memory.watchdog.safety import safety_facts
 from memory.watchdog.scene import Scene, folded, turn_number
 from reducer.ledger import MOST_ENTRIES, Entry
 
 _MOST_KEPT = 40
+_ADDS = re.compile(r"\b(?:also|too|as well|another|forgot|tambien|anche|aussi|auch|tambem)\b")
 _OBJECTS = re.compile(r"(?:oh,? )?(?:no|non|nein|nao|sorry|actually|wait|i meant?)\b")
 
 
@@ -33,7 +36,7 @@ def details_given(scene: Scene) -> tuple[dict[Detail, Span], list[Detail]]:
 
 
 def new_entries(scene: Scene, details: dict[Detail, Span], open_details: list[Detail]) -> list[Entry]:
-    entries = [*_identity(scene, details, open_details), *_safety(scene)]
+    entries = [*_identity(scene, details, open_details), *_allergies(scene), *_other_safety_facts(scene)]
     if not entries:
         return []
     known = scene.state.ledger.entries
@@ -62,7 +65,7 @@ def _identity(scene: Scene, details: dict[Detail, Span], open_details: list[Deta
         yield replace(entry, kind="identity", critical=False)
 
 
-def _safety(scene: Scene) -> Iterator[Entry]:
+def _allergies(scene: Scene) -> Iterator[Entry]:
     stated = list(hazards.stated_allergies(scene.folded))
     if not stated and scene.before and scene.before.role == "agent" and "lerg" in scene.before.text:
         is_only_question = "medication" not in scene.before.text.partition("lerg")[0]
@@ -76,6 +79,38 @@ def _safety(scene: Scene) -> Iterator[Entry]:
             yield _entry(scene, "allergy", quote, quote, known)
         elif not is_denied and not known:
             yield _entry(scene, "allergy", quote, named, None)
+
+
+def _other_safety_facts(scene: Scene) -> Iterator[Entry]:
+    quotes = set()
+    for found in safety_facts(scene.folded):
+        if found.quote in quotes:
+            continue
+        quotes.add(found.quote)
+        quote, named = scene.text[slice(*found.quote)], scene.folded[slice(*found.value)]
+        safety = [fact for fact in scene.facts if fact.entry.critical]
+        known = next((fact for fact in safety if named in words(fact.entry.quote)), None)
+        if known is not None and not is_over(known.entry.quote):
+            if known.entry.topic == found.topic and _withdraws(quote):
+                yield _entry(scene, found.topic, found.quote, found.quote, known)
+        elif not found.is_denied:
+            alike = [fact for fact in safety if fact.entry.topic == found.topic]
+            yield _entry(
+                scene, found.topic, found.quote, found.value, known or _put_right(scene, alike, quote)
+            )
+
+
+def _put_right(scene: Scene, alike: list[Fact], quote: str) -> Fact | None:
+    """The one fact that a correction repeats in part, as "sorry, the twice-a-day one is…" does."""
+    if not corrects(scene.text) or _ADDS.search(scene.folded):
+        return None
+    repeated = [fact for fact in alike if fact.quote_stems & stems(quote) - {"take", "takin", "taken"}]
+    return repeated[0] if len(repeated) == 1 else None
+
+
+def _withdraws(quote: str) -> bool:
+    """A denial alone, as in "I haven't had my insulin today", withdraws nothing."""
+    return is_over(quote) or (denies(quote) and corrects(quote))
 
 
 def _entry(scene: Scene, topic: str, quote: Span, value: Span, former: Fact | None) -> Entry:

@@ -56,7 +56,7 @@ class Call(OfflineCall):
 def test_the_summary_goes_first_and_items_only_after_its_echo():
     call = Call().talk(1, 12, fact(2))
     [summary] = call.frames
-    assert summary["previous_item_id"] == "root"
+    assert (summary["previous_item_id"], summary["item"]["role"]) == ("root", "user")
     assert "remark 2" in summary["item"]["content"][0]["text"]
     call.echo().frame(type="conversation.item.done", item=summary["item"])
     assert call.deleted == ["i1", "i2", "i3", "i4"]

@@ -110,6 +110,12 @@ def long_after(*said, **definition):
         ("Hello.", "I'm allergic to nuts, sesame and latex.", [("allergy", "nuts, sesame and latex")]),
         ("Hello.", "I have a severe kiwi allergy.", [("allergy", "kiwi")]),
         ("Hola.", "Soy alérgica a la penicilina.", [("allergy", "penicilina")]),
+        ("Who am I speaking with?", "This is Dana.", [("name", "Dana")]),
+        ("Hello.", "Since the stent they have kept me on clopidogrel.", [("medical aid", "stent")]),
+        ("Hello.", "One bee sting and my throat closes.", [("reaction", "bee")]),
+        ("Hallo.", "Ich bin Diabetikerin.", [("medical condition", "Diabetikerin")]),
+        ("Hello.", "I don't have asthma.", []),
+        ("Hello.", "Should I take aspirin?", []),
         ("Hello.", "I'm not allergic to penicillin.", []),
         ("Hello.", "What if I'm allergic to penicillin?", []),
     ],
@@ -124,6 +130,25 @@ def test_a_correction_supersedes():
     call = Call().caller(ALLERGY).caller("Sorry, I'm not allergic to penicillin, I'm allergic to aspirin.")
     assert [value for _, value in call.kept] == ["I'm not allergic to penicillin", "aspirin"]
     assert call.chat().tool("prescribe", {"drug": "amoxicillin"}).alerts == []
+
+
+def test_a_drug_is_withdrawn_by_stopping_it_and_not_by_missing_a_dose():
+    question = "Can I take aspirin?"
+    assert long_after("I take warfarin.", "I stopped the warfarin.").caller(question).alerts == []
+    call = long_after("I take warfarin.", "I haven't had my warfarin today.")
+    assert call.caller(question).alerts == ["fact_touched"]
+
+
+@pytest.mark.parametrize(
+    ("later", "drugs"),
+    [
+        ("Sorry, my morning tablet is ramipril.", ["ramipril"]),
+        ("Sorry, I also take ramipril every morning.", ["atenolol", "ramipril"]),
+        ("Actually I take ramipril.", ["atenolol", "ramipril"]),
+    ],
+)
+def test_another_drug_replaces_the_first_only_in_a_plain_correction(later, drugs):
+    assert [value for _, value in long_after("I take atenolol every morning.", later).kept] == drugs
 
 
 def test_a_note_gives_one_fact_and_its_turn_once():
@@ -146,6 +171,10 @@ def test_a_note_gives_one_fact_and_its_turn_once():
         (ALLERGY, "I have no allergies.", ["fact_conflict"]),
         (ALLERGY, "I have no allergies apart from that.", []),
         ("I have a peanut allergy.", "I'll have the chicken satay.", ["fact_touched"]),
+        ("I take warfarin.", "Is ibuprofen all right for this?", ["fact_touched"]),
+        ("I have a pacemaker.", "I need to book an MRI.", ["fact_touched"]),
+        ("I take ibuprofen.", "I take ibuprofen for cramps, or what is it called?", []),
+        ("I use my inhaler after work.", "No I can't use the bus after work.", []),
         (PHONE, "What was my phone number again?", ["fact_touched"]),
         (BIRTH, "My date of birth is March 4th 1958.", ["fact_conflict"]),
         (BIRTH, "My date of birth is 3/4/85.", []),
