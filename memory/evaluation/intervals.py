@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from math import sqrt
-from random import Random
-from statistics import fmean
+from statistics import fmean, stdev
 
 from msgspec import Struct
 
 _Z = 1.96
-_RESAMPLES = 1000
+_T = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201, 2.179)
 
 
 class Estimate(Struct, frozen=True):
@@ -32,10 +31,11 @@ def share(outcomes: Sequence[float]) -> Estimate | None:
 
 
 def mean(samples: Sequence[float]) -> Estimate:
-    """A percentile bootstrap, seeded so that a report can be repeated."""
-    n = len(samples)
+    """Student's interval, for quantities that cannot be negative."""
+    n, centre = len(samples), fmean(samples)
     if n == 1:
-        return Estimate(samples[0], None, None, 1)
-    random = Random(0)
-    means = sorted(fmean(random.choices(samples, k=n)) for _ in range(_RESAMPLES))
-    return Estimate(fmean(samples), means[_RESAMPLES // 40], means[-1 - _RESAMPLES // 40], n)
+        return Estimate(centre, None, None, 1)
+    # Past the table, the first term of the expansion is within 1%.
+    t = _T[n - 2] if n - 2 < len(_T) else _Z + (_Z**3 + _Z) / (4 * (n - 1))
+    spread = t * stdev(samples) / sqrt(n)
+    return Estimate(centre, max(0.0, centre - spread), centre + spread, n)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from memory.ledger.cues import corrects
 from memory.ledger.words import Span
@@ -107,6 +108,8 @@ _OTHER_QUESTIONS = (
     ("date of birth", re.compile(r"when were you born")),
 )
 _MOST_CLAUSES = 4
+_MOST_MENTIONS = 8
+_MOST_OWNERS = 24
 
 _BY_TOPIC = {detail.topic: detail for detail in DETAILS}
 NAME, DATE_OF_BIRTH = _BY_TOPIC["name"], _BY_TOPIC["date of birth"]
@@ -120,7 +123,7 @@ def detail_named(label: str) -> Detail | None:
 
 def mentioned_as_mine(folded: str) -> Iterator[tuple[Detail, int]]:
     """Each "my phone number", with where it ends. "The" will do for a reference or in a correction."""
-    for owner in _MINE.finditer(folded):
+    for owner in islice(_MINE.finditer(folded), _MOST_OWNERS):
         if label := _LABEL.match(folded, owner.end()):
             detail = _detail(label)
             if owner["own"] or not detail.sole or (detail.read is shapes.code and corrects(folded)):
@@ -129,9 +132,11 @@ def mentioned_as_mine(folded: str) -> Iterator[tuple[Detail, int]]:
 
 def mentioned_as_yours(folded: str) -> Iterator[tuple[Detail, Span]]:
     """Each of "your name and date of birth", with the span from "your" to its end."""
+    room = _MOST_MENTIONS
     for owner in _YOURS.finditer(folded):
         label = _LABEL.match(folded, owner.end())
-        while label:
+        while label and room:
+            room -= 1
             yield _detail(label), (owner.start(), label.end())
             joint = _AND.match(folded, label.end())
             label = joint and _LABEL.match(folded, joint.end())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from memory.watchdog.scene import Scene, folded, turn_number
 from reducer.ledger import MOST_ENTRIES, Entry
 
 _MOST_KEPT = 40
+_MOST_IN_A_TURN = 10
 _ADDS = re.compile(r"\b(?:also|too|as well|another|forgot|tambien|anche|aussi|auch|tambem)\b")
 _OBJECTS = re.compile(r"(?:oh,? )?(?:no|non|nein|nao|sorry|actually|wait|i meant?)\b")
 
@@ -36,7 +38,10 @@ def details_given(scene: Scene) -> tuple[dict[Detail, Span], list[Detail]]:
 
 
 def new_entries(scene: Scene, details: dict[Detail, Span], open_details: list[Detail]) -> list[Entry]:
-    entries = [*_identity(scene, details, open_details), *_allergies(scene), *_other_safety_facts(scene)]
+    found = chain(_identity(scene, details, open_details), _allergies(scene), _other_safety_facts(scene))
+    entries = list(
+        {(each.topic, plain(each.value)): each for each in islice(found, _MOST_IN_A_TURN)}.values()
+    )
     if not entries:
         return []
     known = scene.state.ledger.entries

@@ -80,7 +80,8 @@ def test_intervals():
     assert (estimate.low, estimate.high) == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert share([]) is None
     assert mean([3]).low is None
-    assert 1 < mean([1, 2, 3, 4, 5]).low < 3 < mean([1, 2, 3, 4, 5]).high < 5
+    assert mean([1, 2, 3, 4, 5]).high == pytest.approx(4.963, abs=1e-3)
+    assert mean(range(30)).high == pytest.approx(17.787, abs=0.01)
 
 
 def test_break_even_is_the_turn_from_which_an_arm_stays_cheaper():

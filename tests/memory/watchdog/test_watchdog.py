@@ -114,6 +114,7 @@ def long_after(*said, **definition):
         ("Hello.", "Since the stent they have kept me on clopidogrel.", [("medical aid", "stent")]),
         ("Hello.", "One bee sting and my throat closes.", [("reaction", "bee")]),
         ("Hallo.", "Ich bin Diabetikerin.", [("medical condition", "Diabetikerin")]),
+        ("Hello.", "I have asthma. Yes, I have asthma.", [("medical condition", "asthma")]),
         ("Hello.", "I don't have asthma.", []),
         ("Hello.", "Should I take aspirin?", []),
         ("Hello.", "I'm not allergic to penicillin.", []),
