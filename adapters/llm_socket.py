@@ -5,18 +5,20 @@ from typing import Any
 
 from msgspec import Struct
 
+from reducer.events import Event
+
 
 class Heard(Struct, frozen=True, kw_only=True):
     """What one frame means.
 
     `answers` go back at once. `messages` are the call so far, as chat messages, and `reply_id` is set if the
-    model must now answer them. `webhook` is a body that tells the adapter what else the frame said.
+    model must now answer them. `events` are whatever else the frame said of the call.
     """
 
     answers: tuple[Any, ...] = ()
     messages: list[dict[str, Any]] | None = None
     reply_id: int | None = None
-    webhook: Any = None
+    events: tuple[Event, ...] = ()
 
 
 class LlmSocket(ABC):

@@ -13,12 +13,13 @@ import asyncio
 import gc
 import os
 import random
+import secrets
 import socket
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ from rig.traffic import create_agent, percentile, serving
 from sidecar_oracle.private.tether import Tethered
 
 TIMED_TURNS = 20
+CLIENT_KEY = f"sk-{secrets.token_hex(32)}"
 DIRECT, CAPPED = "baseline: direct", "Sidecar Oracle, max_tokens 600"
 SYSTEM = {
     "role": "system",
@@ -46,7 +48,7 @@ Message = dict[str, Any]
 
 
 def requests(turns: int, seed: int) -> Iterator[tuple[int, list[Message], str]]:
-    """Each request of one call: its turn, its messages and the model's reply. Every tenth turn runs a tool."""
+    """Each request of a call: its turn, its messages and the model's reply. One turn in ten has a tool."""
     chance, messages = random.Random(seed), [SYSTEM]
     for turn in range(1, turns + 1):
         topic, person, day = chance.choice(TOPICS), chance.choice(PEOPLE), chance.randrange(1, 29)
@@ -87,7 +89,11 @@ def _event(delta: Message, finish_reason: str | None = None) -> bytes:
 
 
 async def first_token_ms(session: aiohttp.ClientSession, url: str, call_id: str, body: bytes) -> float:
-    headers = {"Content-Type": "application/json", "X-Call-Id": call_id}
+    headers = {
+        "Content-Type": "application/json",
+        "Authorization": f"Bearer {CLIENT_KEY}",
+        "X-Call-Id": call_id,
+    }
     began = time.perf_counter()
     async with session.post(f"{url}/chat/completions", data=body, headers=headers) as response:
         while b'"Of"' not in (line := await response.content.readline()):
@@ -97,24 +103,22 @@ async def first_token_ms(session: aiohttp.ClientSession, url: str, call_id: str,
     return elapsed
 
 
-@asynccontextmanager
-async def litellm(command: Path | None, upstream: str) -> AsyncIterator[dict[str, str]]:
+@contextmanager
+def litellm(command: Path | None, upstream: str) -> Iterator[dict[str, str]]:
     if command is None:
         yield {}
         return
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    parameters = {"model": "openai/m", "api_base": upstream, "api_key": "unused"}
+    model = {"model_name": "m", "litellm_params": {"model": "openai/m", "api_base": upstream, "api_key": "-"}}
+    environment = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": CLIENT_KEY}
     with tempfile.TemporaryDirectory() as folder:
         config, log = Path(folder, "config.yaml"), Path(folder, "output.log")
-        config.write_bytes(
-            msgspec.json.encode({"model_list": [{"model_name": "m", "litellm_params": parameters}]})
-        )
+        config.write_bytes(msgspec.json.encode({"model_list": [model]}))
         arguments = [str(command), "--config", str(config), "--host", "127.0.0.1", "--port", str(port)]
-        environment = {**os.environ, "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR"}
         with Tethered([*arguments, "--telemetry", "False"], env=environment, log=log) as process:
             while process.running:
-                await asyncio.sleep(0.5)
+                time.sleep(0.5)
                 with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                     break
             else:
@@ -125,11 +129,9 @@ async def litellm(command: Path | None, upstream: str) -> AsyncIterator[dict[str
 async def measure(sidecar: servers.Running, options: argparse.Namespace) -> bool:
     model, app = Model(), web.Application()
     app.router.add_post("/chat/completions", model.answer)
-    async with (
-        serving(app) as upstream,
-        litellm(options.litellm, upstream) as others,
-        aiohttp.ClientSession(raise_for_status=True) as session,
-    ):
+    async with serving(app) as upstream, AsyncExitStack() as stack:
+        others = stack.enter_context(litellm(options.litellm, upstream))
+        session = await stack.enter_async_context(aiohttp.ClientSession(raise_for_status=True))
         routes = {DIRECT: upstream}
         for name, memory in ((CAPPED, {"max_tokens": 600}), ("Sidecar Oracle, whole history", {})):
             agent = await create_agent(sidecar.url, upstream={"base_url": upstream}, memory=memory)
@@ -165,13 +167,11 @@ async def measure(sidecar: servers.Running, options: argparse.Namespace) -> bool
     print(f"{'ms to first token':<32}{'p50':>7}{'p99':>7}{'added p50':>11}{'added p99':>11}{'KB sent':>9}")
     added = {name: [a - b for a, b in zip(times[name], times[DIRECT], strict=True)] for name in routes}
     for name in routes:
-        print(
-            f"{name:<32}{percentile(times[name], 50):>7.1f}{percentile(times[name], 99):>7.1f}"
-            f"{percentile(added[name], 50):>11.1f}{percentile(added[name], 99):>11.1f}{sizes[name] / 1000:>9.1f}"
-        )
-    print(
-        f"Memory's matching: {matching}. API node: {psutil.Process(sidecar.pid).memory_info().rss / 2**20:.0f} MB"
-    )
+        whole, extra = ([percentile(each[name], rank) for rank in (50, 99)] for each in (times, added))
+        figures = f"{whole[0]:>7.1f}{whole[1]:>7.1f}{extra[0]:>11.1f}{extra[1]:>11.1f}"
+        print(f"{name:<32}{figures}{sizes[name] / 1000:>9.1f}")
+    megabytes = psutil.Process(sidecar.pid).memory_info().rss / 2**20
+    print(f"Memory's matching: {matching}. API node: {megabytes:.0f} MB")
     return percentile(added[CAPPED], 50) <= 10 and percentile(added[CAPPED], 99) <= 30
 
 
@@ -181,7 +181,7 @@ async def last_matching(session: aiohttp.ClientSession, url: str, agent_id: str)
     async def get(path: str, **query: str) -> Any:
         return await (await session.get(url + path, params=query, headers=servers.AUTHORIZATION)).json()
 
-    call, page = (await get("/v1/calls", agent=agent_id))["data"][0], {"next_cursor": ""}
+    call, page = (await get("/v1/calls", agent=agent_id))["data"][0], {"next_cursor": "0"}
     matching = "none: no prompt was logged"
     while page["next_cursor"] is not None:
         page = await get(f"/v1/calls/{call['id']}/events", cursor=page["next_cursor"], limit="1000")

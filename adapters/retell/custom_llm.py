@@ -4,9 +4,12 @@ from typing import Any
 
 from adapters.base import Malformed
 from adapters.llm_socket import Heard, LlmSocket
-from adapters.payload import field, mapping, required_text
+from adapters.payload import field, required_text
 from adapters.retell.transcript import utterance
+from adapters.retell.webhooks import webhook
 from reducer.decisions import note
+from reducer.events import CallStarted
+from reducer.state import CallState
 
 _ROLES = {"caller": "user", "agent": "assistant"}
 _REMINDER = {
@@ -25,7 +28,8 @@ class RetellLlmSocket(LlmSocket):
             case "ping_pong":
                 return Heard(answers=({"response_type": "ping_pong", "timestamp": frame.get("timestamp")},))
             case "call_details":
-                return Heard(webhook={"event": "call_started", "call": mapping(frame, "call")})
+                events = webhook("call_started", frame, CallState())
+                return Heard(events=tuple(event for event in events if isinstance(event, CallStarted)))
             case "update_only":
                 return Heard(messages=_messages(frame))
             case "response_required" | "reminder_required":

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from fastapi import WebSocket, WebSocketDisconnect
 
-from adapters.base import Malformed, Message
+from adapters.base import Malformed
 from adapters.llm_socket import Heard, LlmSocket
 from adapters.payload import decode_json, items, text
 from control_plane.agents.agent import Agent
@@ -78,10 +78,8 @@ class SocketSession:
     async def _take(self, heard: Heard) -> None:
         for frame in heard.answers:
             await self._send(frame)
-        if heard.webhook is not None:
-            self._node.background.start(
-                self._node.supervisor.receive(self._agent, self._call, Message(heard.webhook))
-            )
+        if heard.events:
+            self._node.background.start(self._node.supervisor.record(self._agent, self._call, heard.events))
         if heard.messages is not None:
             self._unlogged = heard.messages if heard.reply_id is None else None
             if heard.reply_id is not None:
