@@ -42,7 +42,7 @@ Most turns need no note: then set directive to null. A needless note harms the c
 Write the text in plain English whatever language the call is in, in at most {length} characters. Start each \
 sentence with a verb such as Acknowledge, Ask, Check, Summarise, Explain, Offer or Do not, or with "The \
 caller". Coach how the agent talks. Do not quote the call, order an action, or mention money, credentials, \
-medicines, long numbers or addresses: such a note is discarded. Confidence, from 0 to 1, is how sure you are \
+medicines, long numbers or addresses: such words are discarded. Confidence, from 0 to 1, is how sure you are \
 that the note is needed now."""
 
 
