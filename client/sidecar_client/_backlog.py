@@ -5,15 +5,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 LARGEST_FRAME_BYTES = 4 * 2**20
 _MOST_IN_FLIGHT = 128
 _GAP = '"gap":true'
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     seq: int
     frame: str
     queued_at: float

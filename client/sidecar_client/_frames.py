@@ -42,7 +42,6 @@ _GEMINI_CLIP_OPENS = re.compile(
 )
 _GEMINI_CLIP_CLOSES = re.compile(r'"(?:[\s,]*"mime_?[Tt]ype"[\s:]*"[^"]*")?[\s}\]]*\Z')
 _MAY_HOLD_AUDIO = re.compile(r'audio(?:"|\.delta|_buffer\.append|_base|_data|_chunk)')
-_MAY_HOLD_OTHER_MEDIA = re.compile(r'"(?:inline|media|video)')
 _OPENS_AS_JSON = re.compile(r"\s{0,64}[{\[]")
 _BYTES_OPEN_AS_JSON = re.compile(rb'\s{0,64}\{\s{0,64}"')
 
@@ -79,7 +78,9 @@ def _is_gemini_clip(text: str) -> bool:
 
 
 def _may_hold_media(text: str) -> bool:
-    return bool(_MAY_HOLD_OTHER_MEDIA.search(text) or _MAY_HOLD_AUDIO.search(text))
+    if '"inline' in text or '"media' in text or '"video' in text:
+        return True
+    return "audio" in text and _MAY_HOLD_AUDIO.search(text) is not None
 
 
 def _text_in(data: bytes | bytearray | memoryview) -> str | None:
