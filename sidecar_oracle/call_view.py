@@ -8,8 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from grading.score import grade
 from reducer.decisions import NOTE_MARKER
+from reducer.events import Event, OracleRan
 from reducer.findings import Report
+from reducer.fold import fold_all
 from reducer.records import Called, Moment, Returned, Turn
 from reducer.state import CallState, Whisper
 from reducer.timeline import timeline
@@ -19,7 +22,10 @@ _OUTCOME_STYLES = {"succeeded": "green", "failed": "red"}
 _LONGEST_DATA = 160
 
 
-def show_call(console: Console, state: CallState, report: Report) -> None:
+def show_call(console: Console, log: Sequence[Event]) -> None:
+    """Fold and grade a log afresh, and say so if that differs from its stored report."""
+    state = fold_all(log)
+    report = grade(state)
     moments = timeline(state)
     whispers_after: dict[int, list[Whisper]] = defaultdict(list)
     for whisper in state.whispers_in_order():
@@ -37,9 +43,17 @@ def show_call(console: Console, state: CallState, report: Report) -> None:
             table.add_row("" if at is None else f"{at - began:.1f}s", *_moment(moments[index], false_turns))
         for whisper in whispers_after[index]:
             table.add_row("", Text(whisper.decision.kind, "magenta"), _whisper(whisper, report))
+    for event in log:
+        if isinstance(event, OracleRan) and event.run.verdict == "gated" and event.run.directive:
+            proposed = f'"{one_line(event.run.directive.text)}"  [never sent: {event.run.reason}]'
+            table.add_row("", Text("gated", "dim"), Text(proposed, "dim"))
     console.print(table)
     console.print()
     _show_report(console, report, is_final=state.ended)
+    if (stored := state.report) and (stored.score, stored.findings) != (report.score, report.findings):
+        console.print(
+            f"The stored report differs: score {stored.score:.2f}, fold version {stored.fold_version}."
+        )
 
 
 def _anchor(state: CallState, whisper: Whisper, moments: Sequence[Moment], report: Report) -> int:

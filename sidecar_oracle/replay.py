@@ -7,7 +7,6 @@ from control_plane.calls.store import find_in_any_account
 from control_plane.calls.views import call_detail
 from control_plane.log.reader import read_log
 from control_plane.node import Node
-from grading.score import grade
 from reducer.codec import UnreadableEvent
 from reducer.fold import fold_all
 from sidecar_oracle.audit.plain import one_line
@@ -26,20 +25,12 @@ async def replay_call(node: Node, call_id: str, *, as_json: bool) -> None:
     if row.status == "erased":
         raise StartupError(f"The call {call_id} was erased on {row.updated_at:%Y-%m-%d}.")
     try:
-        state = fold_all(await read_log(node.database, row.id))
+        log = await read_log(node.database, row.id)
     except UnreadableEvent as error:
         raise StartupError(f"Cannot replay the call: {error}.") from None
     if as_json:
-        print(call_detail(row, state).model_dump_json())
+        print(call_detail(row, fold_all(log)).model_dump_json())
         return
     console = Console(highlight=False)
-    console.print(Text(f"Call {row.id} ({one_line(row.provider_call_id)}), {state.seq} events\n", "bold"))
-    report = grade(state)
-    show_call(console, state, report)
-    if (stored := state.report) is not None and (stored.score, stored.findings) != (
-        report.score,
-        report.findings,
-    ):
-        console.print(
-            f"\nThe stored report differs: score {stored.score:.2f}, fold version {stored.fold_version}."
-        )
+    console.print(Text(f"Call {row.id} ({one_line(row.provider_call_id)}), {len(log)} events\n", "bold"))
+    show_call(console, log)
