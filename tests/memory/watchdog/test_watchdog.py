@@ -376,3 +376,10 @@ def test_no_words_make_it_fail(pieces, role):
     entries, _ = watchdog.on_turn(call.state, call.state.latest_turn(), before)
     watchdog.on_tool_call(call.state, next(iter(call.state.runs.values())))
     assert all(entry.value in entry.quote for entry in entries)
+
+
+def test_a_fault_in_the_watchdog_costs_the_call_nothing(monkeypatch, caplog):
+    monkeypatch.setattr(watchdog, "on_turn", lambda *_: 1 / 0)
+    call = Call().caller("Let me speak to a human.")
+    assert (len(call.turns), call.reasons) == (1, ["human_request"])
+    assert "the watchdog failed" in caplog.text
