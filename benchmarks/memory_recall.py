@@ -2,9 +2,9 @@
 
     python -m benchmarks.memory_recall memory_dev.jsonl.gz
 
-Only held-out facts and held-out calls are used. Each fact's turn, with its reply, is set into such a call: once
-in the first ten turns and then at random places, with its correction anywhere after it. The fact's question is
-the newest message. The baseline is the latest messages, at the same number of tokens.
+Only held-out facts and held-out calls are used. Each fact's turn, with its reply, is set into such a call:
+once in the first ten turns and then at random places, with its correction anywhere after it. The fact's
+question is the newest message. The baseline is the latest messages, at the same number of tokens.
 """
 
 import argparse
@@ -15,14 +15,16 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from inference.embeddings import Encoder, load_encoder
 from inference.tokens import message_tokens, text_of
+from memory.fading import Index, Turn, rank
 from memory.prompt import History, Message, Policy, assemble
-from training.memory.corpus import is_held_out_call, is_held_out_fact, planted, read_calls
+from training.memory.corpus import Remembering, is_held_out_call, is_held_out_fact, planted, read_calls
+
+SENTENCES = Path(__file__).with_name("memory_sentences.txt")
 
 Probe = dict[str, Any]
 
@@ -32,11 +34,6 @@ class Case:
     probe: Probe
     messages: list[Message]
     is_moved: bool
-
-
-class Remembering:
-    def __init__(self, encoder: Encoder) -> None:
-        self.encode = cache(encoder.encode)
 
 
 def cases(calls: list[dict[str, Any]], moves: int, held_out: bool = True) -> Iterator[Case]:
@@ -115,6 +112,24 @@ def recall(found: list[Case], policy: Policy, encoder: Encoder | None) -> None:
     print(f"Tokens saved at 200 turns: {statistics.mean(saved):.1%}")
 
 
+def pinning(encoder: Encoder | None) -> None:
+    """The pinned lane alone, with no question to help it, on sentences in each language."""
+    pinned: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for line in SENTENCES.read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
+            language, label, text = line.split(" ", 2)
+            index = Index()
+            index.replace_from(
+                0, [Turn("caller", 1, text), Turn("agent", 1, "Okay."), Turn("caller", 2, "?")]
+            )
+            pinned[language][label].append(0 in rank(index, encoder).pinned)
+    cells = [
+        f"{language} {sum(by['+'])}/{len(by['+'])} ({sum(by['-'])}/{len(by['-'])})"
+        for language, by in pinned.items()
+    ]
+    print(f"Pinned {'with' if encoder else 'without'} the model (and wrongly): {', '.join(cells)}")
+
+
 def speed(calls: list[dict[str, Any]], policy: Policy, encoder: Encoder | None) -> None:
     """The last 40 turns of the longest calls, with each reply embedded between requests as the server does."""
     warm, cold = [], []
@@ -143,9 +158,9 @@ def main() -> None:
     calls, policy = read_calls(arguments.calls), Policy(max_tokens=arguments.max_tokens)
     encoder = None if arguments.model == "none" else load_encoder(arguments.model)
     recall(list(cases(calls, arguments.moves)), policy, encoder and Remembering(encoder))
-    speed(calls, policy, None)
-    if encoder is not None:
-        speed(calls, policy, encoder)
+    for each in dict.fromkeys([encoder, None]):
+        pinning(each)
+        speed(calls, policy, each)
 
 
 if __name__ == "__main__":

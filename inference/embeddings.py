@@ -44,7 +44,7 @@ class OnnxEncoder:
         self._tokenizer.enable_truncation(_MOST_TOKENS)
 
     def encode(self, text: str) -> Vector:
-        # One text at a time: a quantised model scales by the whole batch, so neighbours would change a vector.
+        # One text at a time: a quantised model scales by the whole batch, so a batch changes a vector.
         ids = np.array([self._tokenizer.encode(text.encode(errors="replace").decode()).ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]

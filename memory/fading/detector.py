@@ -13,9 +13,8 @@ from memory.fading.weights import Floats, Weights
 HEADS = ("critical", "fact", "correction")
 BUCKETS = 1 << 16
 
-_SELF = frozenset(
-    "i my me we our mi mis soy tengo tomo ho sono mio mia prendo j je mon ma ich mein meine".split()
-)
+_FIRST_PERSON = "i my me we our mi mis soy tengo tomo ho sono mio mia prendo j je mon ma ich mein meine"
+_SELF = frozenset(_FIRST_PERSON.split())
 _TELLING = frozenset({"allergy", "drug", "condition", "aid"})
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
 
@@ -52,7 +51,7 @@ def logits(sentence: str, weights: Weights) -> Floats:
 
 
 def matches_pattern(spoken: list[str]) -> bool:
-    """An allergy, drug, condition or aid, stated of the caller or their family, whatever the detector thinks."""
+    """An allergy, drug, condition or aid, stated of the caller or their family."""
     if "?" in spoken[-1:]:
         return False
     classes = set(map(word_class, spoken))

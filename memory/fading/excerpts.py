@@ -36,6 +36,7 @@ class Excerpts:
         # By the position of a turn: the words quoted of each of its rows, and why the first was taken.
         self._quoted: dict[int, dict[int, str]] = {}
         self._first: dict[int, tuple[int, Reason]] = {}
+        self._labels: dict[int, str] = {}
         self._seen: set[str] = set()
 
     def pin(self, room: int) -> None:
@@ -104,6 +105,7 @@ class Excerpts:
                 self._quoted.setdefault(position, {})[row] = text
                 why = (reason or self._ranking.reason(row)) if row in rows else "correction"
                 self._first.setdefault(position, (row, why))
+                self._labels.setdefault(position, self._label(row))
                 self._seen.add(sentences[row].text)
         return True
 
@@ -125,15 +127,17 @@ class Excerpts:
             is_open = position in self._quoted or position in opened
             is_whole = text is self._index.sentences[row].shown
             cost += int(self._ranking.tokens[row]) if is_whole else count_tokens(text)
-            cost += _GAP_TOKENS if is_open else count_tokens(f'\n{self._label(position)}: ""')
+            cost += _GAP_TOKENS if is_open else count_tokens(f'\n{self._label(row)}: ""')
             opened.add(position)
         return cost + (_HEADING_TOKENS if cost and not self._quoted else 0)
 
-    def _label(self, position: int) -> str:
+    def _label(self, row: int) -> str:
+        position, sentence = self._positions[row], self._index.sentences[row]
         turn = self._index.turns[position]
         if turn.speaker == "tool":
             return f'{turn.number} tool "{quotable(turn.tool[:64])}"'
-        if question := self._index.question_before(position):
+        needs_question = sentence.text.count(" ") > turn.text.count(" ") or turn.text.count(" ") < 3
+        if needs_question and (question := self._index.question_before(position)):
             return f'{turn.number} caller, asked "{quotable(question)}"'
         return f"{turn.number} {'caller' if turn.speaker == 'caller' else 'you'}"
 
@@ -143,7 +147,7 @@ class Excerpts:
         for row in sorted(quoted):
             text += ("" if previous is None else " " if row == previous + 1 else _GAP) + quoted[row]
             previous = row
-        return f'{self._label(position)}: "{text}"'
+        return f'{self._labels[position]}: "{text}"'
 
     def _form(self, position: int) -> Form:
         quoted = set(self._quoted[position].values())

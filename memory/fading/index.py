@@ -19,12 +19,13 @@ from memory.fading.weights import Weights, shipped
 Speaker = Literal["caller", "agent", "tool"]
 
 # The layout of `Sentence.traits`, which begins with the detector's three logits.
-TOKENS, IS_CALLER, IS_TOOL, IS_QUESTION, HAS_NUMBER, MATCHES_PATTERN, TERMS = range(3, 10)
-TRAITS = 10
+TOKENS, IS_CALLER, IS_QUESTION, HAS_NUMBER, MATCHES_PATTERN, TERMS = range(3, 9)
+TRAITS = 9
 # Only the caller's words are put to the detector.
 NEVER = -8.0
 
 _LONGEST_SHORT_ANSWER = 8
+_LONGEST_QUESTION = 120
 _MOST_TOOL_CHARACTERS = 8000
 
 
@@ -95,7 +96,8 @@ class Index:
             return ""
         before = self.turns[position - 1]
         is_answer = before.speaker == "agent" and before.text.rstrip().endswith("?") and "?" not in turn.text
-        return sentences(before.text[-400:])[-1] if is_answer else ""
+        question = sentences(before.text[-2 * _LONGEST_QUESTION :])[-1] if is_answer else ""
+        return question if len(question) <= _LONGEST_QUESTION else ""
 
     def waiting(self, encoder: Encoder, end: int | None = None) -> list[Sentence]:
         """The sentences that are yet to be embedded, the likeliest facts first. Tool output never is."""
@@ -147,7 +149,6 @@ class Index:
             *logits,
             count_tokens(shown),
             is_caller,
-            speaker == "tool",
             "?" in spoken[-1:],
             has_number,
             is_caller and detector.matches_pattern(spoken),

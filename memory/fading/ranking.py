@@ -24,7 +24,6 @@ SIGNALS = (
     "strong_shared_words",
     "critical",
     "fact",
-    "correction",
     "rarity",
     "mentions",
     "age",
@@ -35,6 +34,8 @@ SIGNALS = (
 )
 SAFETY = "medical_or_safety"
 
+# Not learned: a missed correction is worse than a missed fact, and may share no word with the question.
+_CORRECTION_BONUS = 1.5
 _LIKE_AN_EXAMPLE = 0.5
 _LONGEST_QUESTION = 400
 _FEWEST_WORDS_ALONE = 4
@@ -113,8 +114,7 @@ def rank(
         shared,
         np.maximum(shared - 0.35, 0),
         np.clip(critical, -3, 4),
-        np.clip(logits[:, 1], -4, 4),
-        np.clip(logits[:, 2], -2, 3),
+        np.clip(logits[:, 1], -7, 4),
         rarity,
         mentions,
         np.log1p(numbers[-1] - numbers[positions]),
@@ -129,9 +129,10 @@ def rank(
         np.einsum("sk,k->s", signals, index.weights.rank_by_meaning),
         np.einsum("sk,k->s", signals, index.weights.rank_by_words),
     )
+    scores += _CORRECTION_BONUS * np.clip(logits[:, 2] + 1, 0, 1)
     pinned = dict.fromkeys(np.flatnonzero(critical > 0).tolist(), SAFETY)
     for kind in kinds:
-        for row in _of_kind(kind, index, space, vectors):
+        for row in _of_kind(kind, index, space, vectors, terms, owners):
             pinned.setdefault(row, kind.name)
             critical[row] = max(critical[row], 2.0)
     return Ranking(
@@ -204,18 +205,25 @@ def _word_signals(
     asked = weights**3 * is_asked
     shared = np.bincount(spoken_by, np.repeat(asked, uses), count) / (0.5 + 0.5 * asked.sum())
 
-    lengths = np.bincount(spoken_by, minlength=count)
-    rarity = np.bincount(spoken_by, np.repeat(weights, uses), count) / (lengths + 1)
+    rarity = np.minimum(np.bincount(spoken_by, np.repeat(uses <= 2, uses), count), 4) / 4
     is_rare = np.repeat(uses <= _MOST_USES_OF_A_RARE_TERM + count // 200, uses)
-    last_use = np.repeat(positions[spoken_by[ends]] * ~is_asked, uses)
-    # The agent's echo in its very next turn is no later mention.
-    mentions = np.bincount(spoken_by, is_rare & (last_use > positions[spoken_by] + 2), count) / (lengths + 1)
+    last_use = np.repeat(positions[spoken_by[ends - (is_asked & (uses > 1))]], uses)
+    # Neither the question nor the agent's echo in its very next turn is a later mention.
+    is_mentioned = np.repeat(uses <= 3, uses) & (last_use > positions[spoken_by] + 2)
+    mentions = np.minimum(np.bincount(spoken_by, is_mentioned, count), 1.0)
     term_is_rare = np.empty(len(terms), np.bool_)
     term_is_rare[order] = is_rare
     return shared, rarity, mentions, term_is_rare
 
 
-def _of_kind(kind: PinnedKind, index: Index, space: Space | None, vectors: Floats) -> list[int]:
+def _of_kind(
+    kind: PinnedKind,
+    index: Index,
+    space: Space | None,
+    vectors: Floats,
+    terms: NDArray[np.uint32],
+    owners: Integers,
+) -> list[int]:
     """The caller's sentences that hold one of the kind's phrases, or are like one of its examples."""
     rows = [row for row, each in enumerate(index.sentences) if each.speaker == "caller"]
     found: set[int] = set()
@@ -227,12 +235,9 @@ def _of_kind(kind: PinnedKind, index: Index, space: Space | None, vectors: Float
             is_like = space.likeness(vectors, space.example(example)) > _LIKE_AN_EXAMPLE
             found.update(np.flatnonzero(is_like).tolist())
         else:
-            wanted = set(hashed_terms(words(example)))
-            for row in rows:
-                if 2 * len(wanted.intersection(memoryview(index.sentences[row].terms).cast("I"))) > len(
-                    wanted
-                ):
-                    found.add(row)
+            wanted = np.array(hashed_terms(words(example)), np.uint32)
+            shared = np.bincount(owners[np.isin(terms, wanted)])
+            found.update(np.flatnonzero(2 * shared > len(wanted)).tolist())
     return [row for row in rows if row in found]
 
 

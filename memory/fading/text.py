@@ -7,7 +7,9 @@ LONGEST_SENTENCE = 220
 _FEWEST_WORDS = 3
 _STEM = 5
 
-_END = re.compile(r"(?<=[.!?…])\s|(?<=[。！？\n])|(?<=\.\.\.)(?=[^\W\d])")
+_END = re.compile(
+    r"(?<=[.!?…])\s|(?<=[。！？\n])|(?<=\.\.\.)(?=[^\W\d])|\s(?=(?:My|Our|We|Oh|Sorry),? [a-z])"
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:mr|mrs|ms|dr|dra|st|sr|sra|prof|nr|apt|ave|mt|dott|sig|mme|str|bzw|vs)|(?<![\w'’])[^\W\d]|\b\d\d?(?=\.$))\.$",
     re.IGNORECASE,

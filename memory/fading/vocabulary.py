@@ -1,4 +1,4 @@
-"""Words of medicine and safety in English, Spanish, Italian, French and German.
+"""Words of medicine, safety and personal detail in English, Spanish, Italian, French and German.
 
 The detector sees each one's class as well as the word, and so treats a drug that it never met in training
 like one that it did. Words are written without case or accents.
@@ -35,15 +35,16 @@ _CLASSES = {
         chemotherapy quimio quimioterapia chemio chimio radiotherapy dialysis dialisis dialisi dialyse
         transplant trasplante trapianto greffe stroke ictus avc schlaganfall infarto infarctus herzinfarkt
         angina arrhythmia fibrillation afib aneurysm hypertension hipertension bluthochdruck thrombosis
-        trombosis trombosi thrombose embolism clot clots dvt dementia demencia demenza demence demenz alzheimer
-        alzheimers parkinson parkinsons sclerosis lupus crohn colitis cirrhosis hepatitis hiv addison
-        narcolepsy apnea apnoea glaucoma osteoporosis myasthenia dystrophy palsy fibrosis g6pd pku porphyria
-        favism favismo hyperthermia pregnant pregnancy embarazada embarazo incinta gravidanza enceinte
-        grossesse schwanger preeclampsia trimester breastfeeding blind ciego ciega cieco cieca aveugle deaf
-        sordo sorda sourd sourde gehorlos paralysed paralyzed paraplegic quadriplegic amputee autistic autism
-        bipolar schizophrenia ptsd suicidal concussion vertigo migraine migraines dysphagia immunocompromised
-        neutropenic hypoglycemia hypoglycemic hypo hypos intolerant intolerance intolerante intollerante
-        unvertraglichkeit photosensitive claustrophobic alcoholic sober spleen kidney kidneys rinon rene niere
+        trombosis trombosi thrombose embolism clot clots dvt dementia demencia demenza demence demenz
+        alzheimer alzheimers parkinson parkinsons sclerosis lupus crohn colitis cirrhosis hepatitis hiv
+        addison narcolepsy apnea apnoea glaucoma osteoporosis myasthenia dystrophy palsy fibrosis g6pd pku
+        porphyria favism favismo hyperthermia pregnant pregnancy embarazada embarazo incinta gravidanza
+        enceinte grossesse schwanger preeclampsia trimester breastfeeding blind ciego ciega cieco cieca
+        aveugle deaf sordo sorda sourd sourde gehorlos paralysed paralyzed paraplegic quadriplegic amputee
+        autistic autism bipolar schizophrenia ptsd suicidal concussion vertigo migraine migraines dysphagia
+        immunocompromised neutropenic hypoglycemia hypoglycemic hypo hypos intolerant intolerance intolerante
+        intollerante unvertraglichkeit photosensitive claustrophobic alcoholic sober spleen kidney kidneys
+        rinon rene niere
     """,
     "aid": """
         pacemaker marcapasos herzschrittmacher schrittmacher defibrillator desfibrilador defibrillatore
@@ -90,11 +91,30 @@ _CLASSES = {
     """,
     "kin": """
         wife husband partner son daughter mother mum mom father dad sister brother grandma grandpa grandmother
-        grandfather granddaughter grandson aunt uncle niece nephew cousin twins toddler baby neighbour neighbor
-        fiance fiancee roommate flatmate landlord boss assistant colleague esposa esposo marido mujer hijo hija
-        madre padre hermana hermano abuela abuelo vecina vecino moglie marito figlio figlia sorella fratello
-        nonna nonno femme mari fils fille mere pere soeur frere voisine voisin frau mann sohn tochter mutter
-        vater schwester bruder oma opa nachbarin nachbar
+        grandfather granddaughter grandson aunt uncle niece nephew cousin twins toddler baby neighbour
+        neighbor fiance fiancee roommate flatmate landlord boss assistant colleague esposa esposo marido mujer
+        hijo hija madre padre hermana hermano abuela abuelo vecina vecino moglie marito figlio figlia sorella
+        fratello nonna nonno femme mari fils fille mere pere soeur frere voisine voisin frau mann sohn tochter
+        mutter vater schwester bruder oma opa nachbarin nachbar
+    """,
+    "amending": """
+        actually correction corrected instead meant misspoke misread misremembered mistake mistaken wrong
+        scratch disregard changed change switched swapped moved updated reset mixed backwards oops whoops
+        equivoque equivocado equivocada confundi confundido corrijo rectifico correccion cambiado cambiaron
+        cambio error sbagliato sbagliata correggo rettifico correzione anzi cambiato cambiata confuso errore
+        trompe trompee erreur rectifie corrige plutot finalement confondu changement desormais korrektur
+        korrigiere falsch vertan geirrt verwechselt geandert stattdessen fehler irrtum umgestellt meinte
+    """,
+    "identifier": """
+        name surname code pin password passphrase reference account policy membership address postcode
+        extension plate passport birthday anniversary apellido nombre codigo clave direccion cumpleanos
+        cognome nome codice indirizzo compleanno nom digicode adresse anniversaire nachname kennwort
+        geburtstag
+    """,
+    "colour": """
+        red blue green yellow orange purple pink brown grey gray silver beige navy teal maroon turquoise
+        crimson lilac violet khaki olive burgundy tartan striped rojo roja azul verde amarillo gris rosso
+        rossa blu giallo grigia rouge bleu vert jaune grise roten blauen grunen gelben grauen
     """,
     "number": """
         zero two three four five six seven eight nine eleven twelve twenty thirty forty fifty sixty seventy

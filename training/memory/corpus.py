@@ -1,8 +1,8 @@
 """The training sentences, and the calls whose small talk they are told from.
 
 A file in sentences/ holds one language. `@name a|b` defines a list, `[label]` opens a section, and a line is
-`sentence => question => correction`, of which the last two are optional. `{a|b}` and `@name` stand for any one
-of their choices. The sentences were written and labelled by a language model.
+`sentence => question => correction`, of which the last two are optional. `{a|b}` and `@name` stand for any
+one of their choices. The sentences were written and labelled by a language model.
 """
 
 import gzip
@@ -12,8 +12,11 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+from inference.embeddings import Encoder
 
 FOLDER = Path(__file__).with_name("sentences")
 
@@ -34,6 +37,13 @@ class Template:
         text = _CHOICE.sub(lambda match: chance.choice(match[1].split("|")), pattern)
         text = _SLOT.sub(lambda match: chance.choice(self.lists.get(match[1], [match[0]])), text)
         return text[:1].upper() + text[1:]
+
+
+class Remembering:
+    """An encoder that embeds each text once."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.encode = cache(encoder.encode)
 
 
 def templates() -> Iterator[Template]:

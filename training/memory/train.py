@@ -11,7 +11,7 @@ import argparse
 import random
 import re
 from dataclasses import dataclass, replace
-from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +24,10 @@ from memory.fading.ranking import SIGNALS
 from memory.fading.space import PROBES
 from memory.fading.text import sentences
 from memory.fading.weights import PATH, Floats, Weights
-from training.memory.corpus import Template, lot, read_calls, small_talk, templates
+from training.memory.corpus import Remembering, Template, lot, read_calls, small_talk, templates
 
 # The share of ordinary sentences that each head may take for its kind.
-FALSE_ALARMS = {"critical": 0.002, "fact": 0.02, "correction": 0.003}
+FALSE_ALARMS = {"critical": 0.005, "fact": 0.02, "correction": 0.003}
 SAYINGS = 16
 EPISODES = 900
 OPENERS = {
@@ -47,11 +47,6 @@ class Example:
     labels: frozenset[str]
     language: str
     is_trial: bool
-
-
-class Remembering:
-    def __init__(self, encoder: Encoder) -> None:
-        self.encode = cache(encoder.encode)
 
 
 def is_trial(text: str) -> bool:
@@ -80,7 +75,7 @@ def examples(written: list[Template], talk: Talk, chance: random.Random) -> list
         )
         for each, text in heard
     ]
-    for (role, question), (_, answer) in zip(talk, talk[1:], strict=False):
+    for (role, question), (_, answer) in pairwise(talk):
         if role == "assistant" and question.endswith("?") and answer.count(" ") < 8 and "?" not in answer:
             found.append(Example(f"{sentences(question)[-1]} {answer}", frozenset(), "en", is_trial(answer)))
     for template in written:
@@ -132,7 +127,7 @@ def train_detector(found: list[Example], encoder: Encoder) -> tuple[Weights, Wei
     unranked = np.zeros(len(SIGNALS), np.float32)
 
     def fitted(rows: np.ndarray) -> Weights:
-        lexical, bias = fit(words[rows], labels[rows], 10)
+        lexical, bias = fit(words[rows], labels[rows], 20)
         dense, dense_bias = fit(vectors[rows], labels[rows], 3)
         blend = np.array([[0.5] * len(bias), 0.5 * dense_bias], np.float32)
         return Weights(lexical, bias, 0.5 * dense, blend, encoder.encode(PROBES[0]), unranked, unranked)
@@ -169,15 +164,19 @@ def episode(
 ) -> tuple[list[tuple[str, str]], set[str]]:
     """A call that ends in a question, and the turns that answer it.
 
-    Two in three ask for one of several planted facts, some of which come up again on the way. The rest go
-    back to some ordinary turn by a few of its words, and more often to a recent one.
+    Two in three ask for one of several planted facts. The rest go back to some ordinary turn by a few of its
+    words, and more often to a recent one. In both, the subject sometimes comes up again on the way.
     """
     start = chance.randrange(max(1, len(talk) - 300))
     call = talk[start : start + chance.choice((80, 160, 300))]
     if chance.random() < 1 / 3:
-        long_ones = [text for _, text in call if len(text) > 40 and len(sentences(text)) == 1] or [call[0][1]]
+        long_ones = [
+            text for _, text in call if len(text) > 40 and "?" not in text and len(sentences(text)) == 1
+        ] or [call[0][1]]
         target = long_ones[int(len(long_ones) * chance.random() ** 0.5)]
         topic = " ".join(sorted(re.findall(r"\w+", target), key=len)[-chance.randint(1, 3) :])
+        if chance.random() < 0.3:
+            call.append(("assistant", f"You did mention {topic.split()[-1]}."))
         frame = chance.choice(("What was that about {}?", "Can we go back to {}?", "Remind me, {}?"))
         return [*call, ("assistant", "Okay."), ("user", frame.format(topic))], {target}
     facts = chance.sample([each for each in written if each.question], 3)
