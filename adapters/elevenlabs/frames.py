@@ -103,7 +103,8 @@ def _events(kind: str, body: dict[str, Any], state: CallState) -> list[Event] | 
             return []
         case "tentative_user_transcript":
             words = required_text(body, "tentative_user_transcription_event", "user_transcript").strip()
-            return [Speech(role="caller", text=words, final=False)] if words else []
+            position = _position(body["tentative_user_transcription_event"], state, opens=True)
+            return [Speech(role="caller", text=words, final=False, position=position)] if words else []
         case "user_transcript":
             words = required_text(body, "user_transcription_event", "user_transcript").strip()
             latest = state.latest_turn()

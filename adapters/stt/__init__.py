@@ -107,7 +107,7 @@ def _socket_events(kind: str, body: dict[str, Any], state: CallState) -> list[Ev
         case "Results":
             return deepgram.results(body, _stated_role(body), state)
         case "SpeechStarted":
-            return deepgram.speech_started(body, _stated_role(body))
+            return deepgram.speech_started(body, _stated_role(body), state)
         case "UtteranceEnd":
             return deepgram.utterance_end(body, _stated_role(body), state)
         case "Metadata" | "CloseStream":

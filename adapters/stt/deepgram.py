@@ -54,7 +54,8 @@ def results(body: dict[str, Any], stated: Role | None, state: CallState) -> list
         events, track, turn = _closed(track, role, state), replace(track, open_turn=None), None
     so_far = continued(turn.text, f" {words}") if turn else words
     if body.get("is_final") is False:
-        return [*events, *_stored(track, role, state), *_draft(so_far if words else "", role)]
+        draft = Speech(role=role, text=so_far, final=False, at=first if _shares_a_clock(body) else None)
+        return [*events, *_stored(track, role, state), *([draft] if words else [])]
 
     ends_turn = body.get("speech_final") is True or body.get("from_finalize") is True
     ends_turn = ends_turn or (body.get("is_final") is None and body.get("speech_final") is None)
@@ -71,10 +72,17 @@ def results(body: dict[str, Any], stated: Role | None, state: CallState) -> list
     return events + _stored(replace(track, open_turn=None) if ends_turn else track, role, state)
 
 
-def speech_started(body: dict[str, Any], stated: Role | None) -> list[Event]:
+def speech_started(body: dict[str, Any], stated: Role | None, state: CallState) -> list[Event]:
     role = _role(body, "channel", stated)
     # AssemblyAI has a message of this name too, without a channel.
-    return [] if role is None or "channel" not in body else [Speaking(role=role, active=True)]
+    if role is None or "channel" not in body:
+        return []
+    began, latest = number(body, "timestamp"), state.latest_turn("agent")
+    replied_at = latest.place.at if latest and role == "caller" else None
+    # One channel can lag the other. Speech that the agent has since answered takes no floor.
+    if began is not None and replied_at is not None and _track(role, state).offset + began < replied_at:
+        return []
+    return [Speaking(role=role, active=True)]
 
 
 def utterance_end(body: dict[str, Any], stated: Role | None, state: CallState) -> list[Event]:
@@ -125,10 +133,6 @@ def _on_connection(track: _Track, request_id: str | None, state: CallState) -> _
 def _word_time(word: list[Any], edge: str, otherwise: float) -> float:
     time = plausible_time(number(word[0], edge)) if word else None
     return otherwise if time is None else time
-
-
-def _draft(words: str, role: Role) -> list[Event]:
-    return [Speech(role=role, text=words, final=False)] if words else []
 
 
 def _closed(track: _Track, role: Role, state: CallState) -> list[Event]:

@@ -134,6 +134,15 @@ def test_late_caller_transcript_takes_its_place(wire):
     ]
 
 
+def test_a_late_caller_transcript_leaves_the_agent_owing_nothing(wire):
+    opening = [*wire.start(), *wire.agent("How can I help?")]
+    at_once, later = wire.late_caller("When are you open?")
+    call = follow(wire, [*opening, *at_once, *wire.agent("From nine to five."), *later])
+    call.wait(10)
+
+    assert call.reasons == []
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_duplicates_and_reordering_change_nothing(wire, seed):
     if not wire.may_be_redelivered:

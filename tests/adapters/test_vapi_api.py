@@ -48,6 +48,7 @@ def test_a_reply_that_is_no_list_is_refused():
         converse(API.past_calls(0, None), lambda request: {"message": "hello"})
 
 
+@pytest.mark.slow
 def test_requests_are_those_of_the_sdk(vendor):
     vendor.answer = lambda request: (200, [] if request.path == "/call" else call(1, 1))
     sdk = Vapi(token="key", base_url=vendor.url)
