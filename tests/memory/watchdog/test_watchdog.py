@@ -380,6 +380,6 @@ def test_no_words_make_it_fail(pieces, role):
 
 def test_a_fault_in_the_watchdog_costs_the_call_nothing(monkeypatch, caplog):
     monkeypatch.setattr(watchdog, "on_turn", lambda *_: 1 / 0)
-    call = Call().caller("Let me speak to a human.")
+    call = Call().caller("Can I speak to a human?")
     assert (len(call.turns), call.reasons) == (1, ["human_request"])
     assert "the watchdog failed" in caplog.text
