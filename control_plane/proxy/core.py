@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import aclosing
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from adapters.chat_requests import ChatMessage, items_of, messages_in
@@ -25,7 +25,8 @@ from control_plane.proxy.settings import Upstream
 logger = logging.getLogger(__name__)
 
 _TEND_SECONDS = 2.0
-# Memory may have a whole history to read, where the log has one row to write.
+_STORE_AFTER_SECONDS = 0.01
+# Memory may have a whole history to read, where the log has one row to look up.
 _DEADLINES_FOR_MEMORY = 5
 # OpenAI has a `metadata` too, so that one is dropped only for a platform that fills it with its own.
 _NO_MODELS_FIELDS = frozenset(
@@ -59,9 +60,9 @@ class Proxy:
         parameters = {name: value for name, value in body.items() if name not in dropped}
         return self._reply(agent, call, upstream, parameters, messages)
 
-    def overhear(self, agent: Agent, call: CallRef, messages: Sequence[ChatMessage]) -> asyncio.Task[bool]:
-        """Log a history that asks for no reply. The task says whether it was stored."""
-        return self._recorder.note(agent, call, self._asked(agent, messages, {}).read)
+    def overhear(self, agent: Agent, call: CallRef, messages: Sequence[ChatMessage]) -> asyncio.Task[None]:
+        """Log a history that asks for no reply."""
+        return self._recorder.store_request(self._asked(agent, messages, {}), call, ())
 
     async def end(self, agent: Agent, call: CallRef, reason: str) -> None:
         self._forget(call)
@@ -76,41 +77,42 @@ class Proxy:
         messages: Sequence[ChatMessage],
     ) -> Stream:
         exchange = Exchange(self._node, agent, upstream, parameters, messages)
-        try:
-            await self._prepare(exchange, call)
-        except (TimeoutError, TooLarge) as error:
-            logger.warning(
-                "agent %s: the whole history is forwarded: %s", agent.id, str(error) or "memory is slow"
-            )
-        except Exception:
-            logger.exception("agent %s: the whole history is forwarded", agent.id)
+        store_request = cache(partial(self._store_request, exchange, call))
         is_whole = False
         try:
+            await self._prepare(exchange, call)
+            # The request leaves first.
+            asyncio.get_running_loop().call_later(_STORE_AFTER_SECONDS, store_request)
             async with aclosing(exchange.chunks()) as chunks:
                 async for chunk in chunks:
                     yield chunk
             is_whole = True
         finally:
+            store_request()
             if call is not None:
-                self._recorder.note(agent, call, partial(exchange.log, is_whole=is_whole))
+                self._recorder.store(agent, call, partial(exchange.log, is_whole=is_whole))
+
+    def _store_request(self, exchange: Exchange, call: CallRef | None) -> None:
+        if call is not None and exchange.asked is not None:
+            self._recorder.store_request(exchange.asked, call, exchange.notes)
 
     async def _prepare(self, exchange: Exchange, call: CallRef | None) -> None:
         """Each step that succeeds adds to the exchange, which is fit to send wherever this stops."""
         agent, settings = exchange.agent, exchange.agent.definition.proxy
-        is_coached = agent.definition.mode == "coach"
-        if call is None and not is_coached:
-            return
-        exchange.asked = self._asked(agent, exchange.original, exchange.parameters)
-        briefing = await self._recorder.brief(exchange.asked, call)
         try:
-            if is_coached:
-                exchange.notes = notes.missing_from(exchange.original, briefing.notes)
-                if settings.sentence_gate and briefing.state and exchange.parameters.get("n") in (None, 1):
-                    exchange.gate = Gate(briefing.state, settings.gate_line)
-                if not briefing.is_degraded:
-                    await self._remember(exchange, call, briefing)
-        finally:
-            briefing.store_backlog()
+            exchange.asked = self._asked(agent, exchange.original, exchange.parameters)
+            if agent.definition.mode == "observe":
+                return
+            briefing = await self._recorder.brief(exchange.asked, call)
+            exchange.notes = notes.missing_from(exchange.original, briefing.notes)
+            if settings.sentence_gate and exchange.parameters.get("n") in (None, 1):
+                exchange.gate = Gate(briefing.state, settings.gate_line)
+            if not briefing.is_degraded:
+                await self._remember(exchange, call, briefing)
+        except (TimeoutError, TooLarge) as error:
+            logger.warning("agent %s: the whole history goes: %s", agent.id, str(error) or "memory is slow")
+        except Exception:
+            logger.exception("agent %s: the whole history goes", agent.id)
 
     async def _remember(self, exchange: Exchange, call: CallRef | None, briefing: Briefing) -> None:
         agent = exchange.agent
@@ -121,7 +123,7 @@ class Proxy:
                 agent,
                 None if call is None else call.provider_call_id,
                 exchange.original,
-                ledger=briefing.state.ledger if briefing.state else None,
+                ledger=briefing.state.ledger,
                 reserve=notes.tokens_in(exchange.notes),
             )
 

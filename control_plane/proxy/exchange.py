@@ -6,6 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from adapters.chat_requests import ChatMessage, items_of
@@ -23,7 +24,6 @@ from control_plane.proxy.recorder import SENT
 from control_plane.proxy.settings import Target, Upstream
 from control_plane.proxy.upstream import Attempt, UpstreamError
 from control_plane.supervision import steps
-from inference.tokens import prompt_tokens
 from memory.prompt import Prompt
 from reducer.decisions import Decision
 from reducer.events import ModelUsed, PromptSent, WhisperUpdated
@@ -31,6 +31,7 @@ from reducer.events import ModelUsed, PromptSent, WhisperUpdated
 logger = logging.getLogger(__name__)
 
 _REFUSALS = (400, 422)
+_BYTES_A_TOKEN = 4
 
 
 @dataclass
@@ -87,7 +88,8 @@ class Exchange:
         """Returns the tokens in the messages that were sent."""
         added = notes.tokens_in(self.notes)
         if self.prompt is None:
-            return added + prompt_tokens(self.original)
+            # Nothing has counted this history, and counting it afresh at every turn would be quadratic.
+            return added + len(msgspec.json.encode(self.original)) // _BYTES_A_TOKEN
         record = self.prompt.record
         record = replace(
             record, tokens_sent=record.tokens_sent + added, tokens_memory=record.tokens_memory + added

@@ -41,7 +41,7 @@ def missing_from(messages: Sequence[ChatMessage], notes: Sequence[Decision]) -> 
     echoes = [text for text in instructions if NOTE_MARKER in text]
     return [
         note
-        for note in {note.text: note for note in notes}.values()
+        for note in notes
         # An earlier failure of the same tool was worded in the same way.
         if not any(note.text in echo for echo in echoes)
         or (note.kind != "preamble" and note.text not in text_of(messages[-1]))
@@ -55,18 +55,22 @@ def tokens_in(notes: Sequence[Decision]) -> int:
 def placed(messages: Sequence[ChatMessage], notes: Sequence[Decision], role: NoteRole) -> list[ChatMessage]:
     """The preamble follows the operator's prompt. Whispers come last, where a model heeds them best."""
     result = list(messages)
-    if preamble := "\n".join(note.text for note in notes if note.kind == "preamble"):
+    if preamble := _text([note for note in notes if note.kind == "preamble"]):
         at = next((at for at, each in enumerate(result) if each["role"] not in _INSTRUCTIONS), len(result))
         if role == "inline" and at < len(result) and result[at]["role"] == "user":
             result[at] = _extended(result[at], preamble, is_first=True)
         else:
             result.insert(at, _message(preamble, role))
-    if whispers := "\n".join(note.text for note in notes if note.kind != "preamble"):
+    if whispers := _text([note for note in notes if note.kind != "preamble"]):
         if role == "inline" and result and result[-1]["role"] in ("user", "tool"):
             result[-1] = _extended(result[-1], whispers, is_first=False)
         else:
             result.append(_message(whispers, role))
     return result
+
+
+def _text(notes: Sequence[Decision]) -> str:
+    return "\n".join(dict.fromkeys(note.text for note in notes))
 
 
 def _message(text: str, role: NoteRole) -> ChatMessage:

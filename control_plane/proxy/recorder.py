@@ -1,4 +1,4 @@
-"""A proxied call's log. A request waits for it only a moment, and gets its notes even if it is down."""
+"""A proxied call's log. A request is folded in memory and stored behind it, so it waits for no commit."""
 
 import asyncio
 import logging
@@ -26,44 +26,18 @@ logger = logging.getLogger(__name__)
 
 SENT = "in the model's request"
 
-# More new items than this are stored behind the request, not ahead of it.
-_LONGEST_AWAITED = 40
+# More new items than this are folded on a thread.
+_BACKLOG = 40
 _MOST_IN_HAND = 5000
 
 
 @dataclass(frozen=True)
 class Briefing:
-    """What a request goes on. `is_degraded` says that the log failed or was slow."""
+    """Σ with the request in it, and the notes that are due. `is_degraded`: the log failed or was slow."""
 
-    state: CallState | None = None
-    notes: Sequence[Decision] = ()
-    is_degraded: bool = False
-    # To be called once the request is ready to go.
-    store_backlog: Callable[[], object] = lambda: None
-
-
-@dataclass
-class _Intake:
-    """Stores a request, and logs as sent the notes that it carries: its own choice, until `is_gone`."""
-
-    asked: Asked
-    briefing: Briefing | None = None
-    is_started: bool = False
-    is_gone: bool = False
-
-    def __call__(self, change: Change) -> None:
-        self.asked.read(change)
-        due = notes.due(change.state)
-        if not self.is_gone:
-            self.briefing = Briefing(change.state, [whisper.decision for whisper in due])
-        carried = {note.subject for note in self.briefing.notes} if self.briefing else set()
-        for whisper in due:
-            if whisper.decision.subject in carried and whisper.status not in ("sent", "confirmed"):
-                change.add(WhisperUpdated(whisper_id=whisper.id, status="sent", detail=SENT))
-
-    def leave_with(self, briefing: Briefing) -> Briefing:
-        self.briefing, self.is_gone = briefing, True
-        return briefing
+    state: CallState
+    notes: Sequence[Decision]
+    is_degraded: bool
 
 
 class Recorder:
@@ -72,76 +46,68 @@ class Recorder:
         self._backlogs: Counter[UUID] = Counter()
 
     async def brief(self, asked: Asked, call: CallRef | None) -> Briefing:
-        if call is None:
-            return self._glance(asked, None)
-        intake = _Intake(asked)
-        try:
-            async with asyncio.timeout(asked.agent.definition.proxy.deadline_ms / 1000):
-                if await self._has_backlog(asked, call):
-                    briefing = intake.leave_with(self._glance(asked, call))
-                    return Briefing(
-                        briefing.state, briefing.notes, False, lambda: self._catch_up(intake, call)
-                    )
-                is_stored = await asyncio.shield(self._start(intake, call))
-        except Erased:
-            return self._glance(asked, None)
-        except (TimeoutError, Unavailable):
-            is_stored = False
-            if not intake.is_started:
-                self._catch_up(intake, call)
-        known = intake.briefing
-        if known is None or known.state is None or known.state.ended:
-            intake.leave_with(Briefing())
-            known = self._glance(asked, call)
-        return intake.leave_with(Briefing(known.state, known.notes, is_degraded=not is_stored))
+        is_degraded = call is not None and not await self._catch_up(asked.agent, call)
+        state = self._node.log.cached(call.id) if call else None
+        if state is None or state.ended:
+            state = CallState()
+        change = Change(call or asked.agent.call("unnamed"), state, time.time(), set(), set())
+        asked.read(change, at_a_glance=True)
+        due = [whisper.decision for whisper in notes.due(change.state)]
+        return Briefing(change.state, due, is_degraded)
 
-    def note(self, agent: Agent, call: CallRef, build: Callable[[Change], object]) -> asyncio.Task[bool]:
-        """Store something in the background. The task says whether it was stored."""
-        return self._node.background.start(self._store(agent, call, build))
+    def store_request(self, asked: Asked, call: CallRef, carried: Sequence[Decision]) -> asyncio.Task[None]:
+        subjects = {note.subject for note in carried}
 
-    async def _has_backlog(self, asked: Asked, call: CallRef) -> bool:
+        def build(change: Change) -> None:
+            asked.read(change)
+            for subject in sorted(subjects):
+                whisper = change.state.whispers.get(change.state.subjects.get(subject, ""))
+                if whisper is not None and whisper.status not in ("sent", "confirmed"):
+                    change.add(WhisperUpdated(whisper_id=whisper.id, status="sent", detail=SENT))
+
+        is_heavy = unread(asked.items, self._node.log.cached(call.id) or CallState()) > _BACKLOG
+        task = self.store(asked.agent, call, build, is_heavy=is_heavy)
+        if is_heavy:
+            self._backlogs[call.id] += 1
+            task.add_done_callback(lambda _: self._backlog_done(call))
+        return task
+
+    def store(
+        self, agent: Agent, call: CallRef, build: Callable[[Change], object], *, is_heavy: bool = False
+    ) -> asyncio.Task[None]:
+        """In the background. A call's changes are stored in the order in which they are given."""
+        return self._node.background.start(self._store(agent, call, build, is_heavy))
+
+    async def _catch_up(self, agent: Agent, call: CallRef) -> bool:
+        """Learn what other processes have logged, such as the oracle's whispers. False if that failed."""
         if call.id in self._backlogs:
-            return True
-        state = self._node.log.cached(call.id)
-        if state is None or unread(asked.items, state) > _LONGEST_AWAITED:
-            state = await self._node.log.state(call.id)
-        return unread(asked.items, state) > _LONGEST_AWAITED
+            return True  # The log is busy with this call's own history.
+        try:
+            async with asyncio.timeout(agent.definition.proxy.deadline_ms / 1000):
+                await self._node.log.state(call.id)
+        except (TimeoutError, Unavailable):
+            logger.warning("call %s: the log did not answer in time, so the whole history goes", call.id)
+            return False
+        except Erased:
+            pass
+        except Exception:
+            logger.exception("call %s: the log cannot be read, so the whole history goes", call.id)
+            return False
+        return True
 
-    def _start(self, intake: _Intake, call: CallRef, *, is_heavy: bool = False) -> asyncio.Task[bool]:
-        intake.is_started = True
-        return self._node.background.start(self._store(intake.asked.agent, call, intake, is_heavy=is_heavy))
-
-    def _catch_up(self, intake: _Intake, call: CallRef) -> None:
-        if unread(intake.asked.items, self._node.log.cached(call.id) or CallState()) <= _LONGEST_AWAITED:
-            self._start(intake, call)
-            return
-        self._backlogs[call.id] += 1
-        self._start(intake, call, is_heavy=True).add_done_callback(lambda _: self._caught_up(call))
-
-    def _caught_up(self, call: CallRef) -> None:
+    def _backlog_done(self, call: CallRef) -> None:
         self._backlogs -= Counter([call.id])
 
     async def _store(
-        self, agent: Agent, call: CallRef, build: Callable[[Change], object], *, is_heavy: bool = False
-    ) -> bool:
+        self, agent: Agent, call: CallRef, build: Callable[[Change], object], is_heavy: bool
+    ) -> None:
         try:
             if len(self._node.background) > _MOST_IN_HAND:
                 raise TooLarge("too many messages are waiting for the database")
             await self._node.supervisor.apply(agent, call, build, is_heavy=is_heavy)
         except (TooLarge, Unavailable) as error:
             logger.warning("call %s: a model's request or reply was not stored: %s", call.id, error)
+            self._node.supervisor.note_gap(call)
         except Exception:
-            logger.exception("call %s: a model's request or reply was not stored", call.id)
-        else:
-            return True
-        self._node.supervisor.note_gap(call)
-        return False
-
-    def _glance(self, asked: Asked, call: CallRef | None) -> Briefing:
-        """Fold the request in memory, onto whatever this node knows of the call."""
-        state = self._node.log.cached(call.id) if call else None
-        if state is None or state.ended:
-            state = CallState()
-        change = Change(call or asked.agent.call("unnamed"), state, time.time(), set(), set())
-        asked.read(change, at_a_glance=True)
-        return Briefing(change.state, [whisper.decision for whisper in notes.due(change.state)])
+            self._node.supervisor.note_gap(call)
+            raise

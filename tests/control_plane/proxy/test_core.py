@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from control_plane.background import Background
 from control_plane.outbound import Outbound
 from control_plane.proxy.chunks import Whole, as_chunk, says_something, words_in
 from control_plane.proxy.core import Proxy
@@ -56,6 +57,37 @@ async def test_a_fault_of_ours_forwards_the_whole_history(model, monkeypatch, pl
     [request] = model.requests
     assert "".join(reply) == CLAIM and request.messages[: len(messages)] == messages
     assert notes in (None, len(request.messages) - len(messages))
+
+
+async def test_a_calls_memory_is_freed_at_its_end(model):
+    async def nothing(*_, **__):
+        pass
+
+    call, outbound, background = (
+        OfflineCall(upstream={"base_url": model.url}),
+        Outbound("127.0.0.1"),
+        Background(),
+    )
+    proxy = Proxy(
+        SimpleNamespace(
+            settings=SimpleNamespace(embedding_model="none"),
+            log=SimpleNamespace(state=nothing, cached=lambda _: call.state),
+            supervisor=SimpleNamespace(apply=nothing),
+            directory=SimpleNamespace(all=list),
+            outbound=outbound,
+            background=background,
+            vault=VAULT,
+        )
+    )
+    assert [chunk async for chunk in proxy.complete(call.agent, call.ref, {"messages": booking()})]
+
+    await proxy._tend()
+    while_live = len(proxy._memory)
+    call.close()
+    await proxy._tend()
+
+    assert (while_live, len(proxy._memory)) == (1, 0)
+    await asyncio.gather(background.drain(1), outbound.close())
 
 
 @pytest.mark.parametrize(
