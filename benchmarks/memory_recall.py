@@ -26,6 +26,8 @@ from training.memory.corpus import Remembering, is_held_out_call, is_held_out_fa
 
 SENTENCES = Path(__file__).with_name("memory_sentences.txt")
 
+UNRELATED = "Thanks. What time is it now?"
+
 Probe = dict[str, Any]
 
 
@@ -33,7 +35,7 @@ Probe = dict[str, Any]
 class Case:
     probe: Probe
     messages: list[Message]
-    is_moved: bool
+    setting: str
 
 
 def cases(calls: list[dict[str, Any]], moves: int, held_out: bool = True) -> Iterator[Case]:
@@ -55,7 +57,10 @@ def cases(calls: list[dict[str, Any]], moves: int, held_out: bool = True) -> Ite
                     if "corrected_at" in each:
                         place = 2 * chance.randint(place // 2 + 1, len(messages) // 2)
                         messages[place:place] = call["messages"][each["corrected_at"] :][:2]
-                yield Case(probe, [*messages, {"role": "user", "content": probe["question"]}], move > 0)
+                asked = [*messages, {"role": "user", "content": probe["question"]}]
+                yield Case(probe, asked, "anywhere" if move else "early")
+                if move == moves and probe["kind"] == "critical":
+                    yield Case(probe, [*messages, {"role": "user", "content": UNRELATED}], "unasked")
 
 
 def recent_window(messages: list[Message], tokens: int) -> list[Message]:
@@ -96,11 +101,10 @@ def recall(found: list[Case], policy: Policy, encoder: Encoder | None) -> None:
             arms["lexical"] = assemble(case.messages, policy, history=history).messages
         if prompt.record.turn > 190:
             saved.append(1 - prompt.record.tokens_sent / prompt.record.tokens_full)
-        place = "anywhere" if case.is_moved else "early"
         for arm, messages in arms.items():
             is_kept = holds(messages, probe["must_contain"])
             stale[arm] += bool(probe["stale"]) and holds(messages, probe["stale"]) and not is_kept
-            for row in (f"{probe['kind']}, {place}", f"language {probe['language']}"):
+            for row in (f"{probe['kind']}, {case.setting}", f"language {probe['language']}"):
                 results[row][arm][probe["question"]].append(is_kept)
     names = [arm for arm in ("fading", "lexical", "window") if arm in stale]
     print(f"{'':22}{'facts':>6}{'trials':>7}  " + "".join(f"{name:20}" for name in names))
@@ -123,11 +127,9 @@ def pinning(encoder: Encoder | None) -> None:
                 0, [Turn("caller", 1, text), Turn("agent", 1, "Okay."), Turn("caller", 2, "?")]
             )
             pinned[language][label].append(0 in rank(index, encoder).pinned)
-    cells = [
-        f"{language} {sum(by['+'])}/{len(by['+'])} ({sum(by['-'])}/{len(by['-'])})"
-        for language, by in pinned.items()
-    ]
-    print(f"Pinned {'with' if encoder else 'without'} the model (and wrongly): {', '.join(cells)}")
+    counts = {key: [f"{sum(by[label])}/{len(by[label])}" for label in "+-"] for key, by in pinned.items()}
+    cells = [f"{language} {right} ({wrong})" for language, (right, wrong) in counts.items()]
+    print(f"Pinned {'with' if encoder else 'without'} the model (wrongly): {', '.join(cells)}")
 
 
 def speed(calls: list[dict[str, Any]], policy: Policy, encoder: Encoder | None) -> None:

@@ -20,6 +20,8 @@ class Encoder(Protocol):
     def encode(self, text: str) -> Vector:
         """A vector of length one that depends on nothing but the text."""
 
+    def __hash__(self) -> int: ...
+
 
 class EncoderUnavailable(Exception):
     pass

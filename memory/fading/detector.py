@@ -30,7 +30,7 @@ def features(sentence: str) -> tuple[list[int], list[float]]:
     ]
     # These are not thinned out by the length of the sentence.
     present = sorted({kind for kind in classes if kind})
-    voice = "?" if "?" in spoken[-1:] else "I" if _SELF.intersection(spoken) else "-"
+    voice = "I" if _SELF.intersection(spoken) else "?" if "?" in spoken[-1:] else "-"
     marks = [
         f"@{voice}",
         f"@names{min(len(_NAME.findall(sentence)), 3)}",
@@ -52,8 +52,6 @@ def logits(sentence: str, weights: Weights) -> Floats:
 
 def matches_pattern(spoken: list[str]) -> bool:
     """An allergy, drug, condition or aid, stated of the caller or their family."""
-    if "?" in spoken[-1:]:
-        return False
     classes = set(map(word_class, spoken))
     is_personal = "kin" in classes or not _SELF.isdisjoint(spoken)
-    return "allergy" in classes or (is_personal and not _TELLING.isdisjoint(classes))
+    return not _TELLING.isdisjoint(classes) if is_personal else "allergy" in classes and "?" not in spoken

@@ -6,7 +6,8 @@ import numpy as np
 
 from inference.tokens import count_tokens
 from memory.fading.corrections import Corrections
-from memory.fading.ranking import Ranking
+from memory.fading.index import LONGEST_TURN
+from memory.fading.ranking import RELEVANT, SIGNALS, Ranking
 from memory.fading.text import gist, quotable
 from reducer.prompts import Form, Kept, Reason
 
@@ -21,6 +22,7 @@ _SMALLEST_LINE = 10
 _MISSES_BEFORE_GIVING_UP = 8
 # Of the room, what is spent by the end of the sentences, and of the full turns. Gists have the rest.
 _SENTENCES, _FULL_TURNS = 0.8, 0.88
+_CLOSEST, _FOR_THE_CLOSEST = 3, 0.35
 
 
 class Excerpts:
@@ -49,6 +51,12 @@ class Excerpts:
     def fill(self, room: int) -> None:
         """Up to `room` tokens in all, what is pinned included."""
         ranking = self._ranking
+        # A call full of important facts must not crowd out the plain answer to the question.
+        telling = ranking.relevance * (ranking.signals[:, SIGNALS.index("is_question")] == 0)
+        closest = [
+            row for row in np.argsort(-telling, kind="stable")[:_CLOSEST].tolist() if telling[row] > RELEVANT
+        ]
+        self._take_best(closest, self.tokens + int(_FOR_THE_CLOSEST * (room - self.tokens)), as_gist=False)
         worth = ranking.scores - np.log(ranking.tokens + _SMALLEST_LINE)
         order: list[int] = np.argsort(-worth, kind="stable").tolist()
         self._take_best(order, int(_SENTENCES * room), as_gist=False)
@@ -152,4 +160,5 @@ class Excerpts:
     def _form(self, position: int) -> Form:
         quoted = set(self._quoted[position].values())
         said = {sentence.shown for sentence in self._index.sentences_of(position)}
-        return "full" if said <= quoted else "sentence" if said & quoted else "gist"
+        is_whole = said <= quoted and len(self._index.turns[position].text) <= LONGEST_TURN
+        return "full" if is_whole else "sentence" if said & quoted else "gist"

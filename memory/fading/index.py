@@ -23,10 +23,11 @@ TOKENS, IS_CALLER, IS_QUESTION, HAS_NUMBER, MATCHES_PATTERN, TERMS = range(3, 9)
 TRAITS = 9
 # Only the caller's words are put to the detector.
 NEVER = -8.0
+# Of a longer turn, only the two ends are indexed.
+LONGEST_TURN = 16_000
 
 _LONGEST_SHORT_ANSWER = 8
 _LONGEST_QUESTION = 120
-_MOST_TOOL_CHARACTERS = 8000
 
 
 class Turn(NamedTuple):
@@ -129,9 +130,10 @@ class Index:
         return turn.speaker, turn.text, turn.tool or self.question_before(position)
 
     def _analyse(self, speaker: Speaker, text: str, context: str) -> list[Sentence]:
+        if len(text) > LONGEST_TURN:
+            text = f"{text[: LONGEST_TURN // 2]} … {text[-LONGEST_TURN // 2 :]}"
         if speaker == "tool":
-            parts = pieces(text[:_MOST_TOOL_CHARACTERS])
-            return [self._sentence(f"{context} {part}", part, speaker) for part in parts]
+            return [self._sentence(f"{context[:64]} {part}", part, speaker) for part in pieces(text)]
         parts = sentences(text)
         found = [self._sentence(part, part, speaker) for part in parts]
         if context and len(parts) == 1:

@@ -33,6 +33,7 @@ SIGNALS = (
     "constant",
 )
 SAFETY = "medical_or_safety"
+RELEVANT = 0.3
 
 # Not learned: a missed correction is worse than a missed fact, and may share no word with the question.
 _CORRECTION_BONUS = 1.5
@@ -53,6 +54,7 @@ class Ranking:
     positions: Integers
     signals: Floats
     scores: Floats
+    relevance: Floats
     tokens: Floats
     critical: Floats
     fact: Floats
@@ -69,12 +71,12 @@ class Ranking:
         return set(self.terms[own][self.term_is_rare[own]].tolist())
 
     def reason(self, row: int) -> Reason:
-        likeness, _, shared, *_, mentions = self.signals[row, : SIGNALS.index("mentions") + 1].tolist()
         if self.correction[row] > 0:
             return "correction"
-        if likeness > 0.3 or shared > 0.3:
+        if self.relevance[row] > RELEVANT:
             return "relevant"
-        return "mentioned" if mentions and self.fact[row] < 0 else "important"
+        is_mentioned = self.signals[row, SIGNALS.index("mentions")] > 0
+        return "mentioned" if is_mentioned and self.fact[row] < 0 else "important"
 
 
 def rank(
@@ -141,6 +143,7 @@ def rank(
         positions=positions,
         signals=signals,
         scores=scores,
+        relevance=(likeness + shared).astype(np.float32),
         tokens=traits[:, layout.TOKENS],
         critical=critical,
         fact=logits[:, 1],

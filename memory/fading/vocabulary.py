@@ -84,6 +84,12 @@ _CLASSES = {
         medecin cardiologue comprimes cachets traitement medicament opere operee arzt arztin kardiologe
         tabletten medikament medikamente spritze spritzen operiert
     """,
+    "body": """
+        heart lung lungs liver blood chest spine brain bowel artery veins bones hip pelvis skull pulse corazon
+        pulmon pulmones higado sangre pecho columna cerebro cadera huesos rinones cuore polmone polmoni fegato
+        sangue petto torace cervello femore ossa reni cœur coeur poumon poumons foie poitrine thorax cerveau
+        hanche reins herz herzen lunge leber blut brust wirbelsaule gehirn hufte knochen nieren
+    """,
     "danger": """
         restraining stalker stalking abusive abuser threatened threatening violent overdose overdosed suicide
         monoxide fumes sparking alejamiento maltrato amenaza amenazo minaccia minacciato menace menacee
@@ -125,6 +131,14 @@ _CLASSES = {
 
 WORD_CLASS = {word: name for name, listed in _CLASSES.items() for word in listed.split()}
 
+# Long words are known by their beginnings too, which covers inflections, cognates and German compounds.
+_BEGINNING = 7
+_CLASS_BY_BEGINNING = {
+    word[:_BEGINNING]: name
+    for word, name in WORD_CLASS.items()
+    if len(word) >= _BEGINNING and name in ("drug", "condition", "allergen", "reaction")
+}
+
 _DRUG_ENDING = re.compile(
     r"(?:pril|olol|sartan|statin|dipin|prazol|azepam|azolam|cillin|mycin|micin|floxacin|cyclin|oxetin|triptan"
     r"|[iu]mab|tinib|gliptin|gliflozin|glutid|xaban|parin|thiazid|semid|olimus|apin|idon|ovir|tyline?)[aeo]?$"
@@ -142,6 +156,8 @@ def word_class(word: str) -> str | None:
         return None if word == "?" else "code"
     if _ALLERGY.search(word):
         return "allergy"
+    if (known := _CLASS_BY_BEGINNING.get(word[:_BEGINNING])) is not None:
+        return known
     if len(word) >= 8 and _DRUG_ENDING.search(word):
         return "drug"
     return "condition" if len(word) >= 8 and _CONDITION_ENDING.search(word) else None

@@ -38,6 +38,15 @@ OPENERS = {
     "de": "Ach ja, |Übrigens, |Also, |Hören Sie, ",
 }
 
+CLOSERS = {
+    "en": ", is that okay?|, does that matter?|, can you note that?|, you know?"
+    "|, so what do you suggest?|, thanks.",
+    "es": ", ¿vale?|, ¿hay problema?|, gracias.",
+    "it": ", va bene?|, è un problema?|, grazie.",
+    "fr": ", d'accord ?|, c'est gênant ?|, merci.",
+    "de": ", geht das?|, ist das ein Problem?|, danke.",
+}
+
 Talk = list[tuple[str, str]]
 
 
@@ -59,6 +68,8 @@ def as_heard(text: str, language: str, chance: random.Random, run_on: str = "") 
         text = chance.choice(OPENERS[language].split("|")) + (
             text if text[:2] in "I I'" else text[0].lower() + text[1:]
         )
+    if chance.random() < 0.15 and text.endswith("."):
+        text = text[:-1] + chance.choice(CLOSERS[language].split("|"))
     if run_on and chance.random() < 0.12:
         text = f"{run_on.rstrip('.!?')} {text}"
     if chance.random() < 0.1:
@@ -68,7 +79,7 @@ def as_heard(text: str, language: str, chance: random.Random, run_on: str = "") 
 
 def examples(written: list[Template], talk: Talk, chance: random.Random) -> list[Example]:
     heard = [(each, text) for role, text in talk if role == "user" for each in sentences(text)]
-    short = [each for each, _ in heard if len(each) < 50]
+    short = [each for each, _ in heard if len(each) < 50] or [""]
     found = [
         Example(
             as_heard(each, "en", chance) if chance.random() < 0.3 else each, frozenset(), "en", is_trial(text)
@@ -170,9 +181,7 @@ def episode(
     start = chance.randrange(max(1, len(talk) - 300))
     call = talk[start : start + chance.choice((80, 160, 300))]
     if chance.random() < 1 / 3:
-        long_ones = [
-            text for _, text in call if len(text) > 40 and "?" not in text and len(sentences(text)) == 1
-        ] or [call[0][1]]
+        long_ones = [text for _, text in call if len(text) > 40 and len(sentences(text)) == 1] or [call[0][1]]
         target = long_ones[int(len(long_ones) * chance.random() ** 0.5)]
         topic = " ".join(sorted(re.findall(r"\w+", target), key=len)[-chance.randint(1, 3) :])
         if chance.random() < 0.3:
@@ -183,7 +192,7 @@ def episode(
     answers: set[str] = set()
     for template in facts:
         place = chance.randrange(len(call))
-        answers = {text := template.say(template.sentence, chance)}
+        answers = {text := as_heard(template.say(template.sentence, chance), template.language, chance)}
         call.insert(place, ("assistant" if "statement" in template.labels else "user", text))
         if template.correction and chance.random() < 0.4:
             answers.add(correction := template.say(template.correction, chance))

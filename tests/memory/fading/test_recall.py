@@ -17,6 +17,7 @@ def pins(prompt):
     "fact",
     [
         "one bee sting and my throat closes",
+        "I can't go near shrimp, my throat swells, is that okay?",
         "They started me on candesartan in the spring.",
         "Con las almendras se me hincha la lengua.",
         "Mio figlio non respira se mangia nocciole.",
