@@ -12,7 +12,9 @@ from reducer.state import CallState
 HistoryItem = Speech | ToolCalled | ToolReturned
 
 
-def news_in_history(items: Sequence[HistoryItem], rank: tuple[float, ...], state: CallState) -> list[Event]:
+def news_in_history(
+    items: Sequence[HistoryItem], rank: tuple[float, ...], state: CallState, *, at: float | None = None
+) -> list[Event]:
     """The events that bring Σ level with a snapshot.
 
     The snapshot of highest `rank` decides the speech, so the order of delivery does not matter. An
@@ -39,7 +41,7 @@ def news_in_history(items: Sequence[HistoryItem], rank: tuple[float, ...], state
             if _turn_id(role, number) not in state.turns:
                 break
             news.append(SpeechWithdrawn(turn_id=_turn_id(role, number)))
-    return [*news, HistorySeen(rank=rank)]
+    return [*news, HistorySeen(rank=rank, at=at)]
 
 
 def _turn_id(role: Role, number: int) -> str:

@@ -10,22 +10,23 @@ from reducer.state import CallState
 
 ROLES: dict[str, Role] = {"user": "caller", "assistant": "agent", "bot": "agent"}
 
+_LISTS = ("messages", "messagesOpenAIFormatted")
+_RESULT_ROLES = ("tool_call_result", "tool")
 _PLACEHOLDER = "Tool Result Still Pending"
 
 
 def history_events(message: dict[str, Any], state: CallState, *, is_final: bool) -> list[Event]:
-    entries = (
-        max(items(message, "artifact", "messages"), items(message, "messages"), key=len)
-        or items(message, "messagesOpenAIFormatted")
-        or items(message, "artifact", "messagesOpenAIFormatted")
-    )
+    lists = [items(holder, name) for name in _LISTS for holder in (message.get("artifact"), message)]
+    # Vapi's own form has the times, but the fullest account of the tools comes first.
+    entries = max(lists[:2], key=len) or max(lists[2:], key=len)
+    entries = max((entries, *lists[2:]), key=_count_results)
     if not entries:
         return []
     history: list[HistoryItem] = []
     echoes = []
     characters = 0
     for position, entry in enumerate(entries):
-        words = (text(entry, "message") or text(entry, "content") or "").strip()
+        words = _words_of(entry)
         characters += len(words)
         role = ROLES.get(_role_of(entry))
         if role != "agent" and is_our_note(words):
@@ -39,15 +40,29 @@ def history_events(message: dict[str, Any], state: CallState, *, is_final: bool)
             )
         history += _tool_items(entry, position, at)
     rank = (float(is_final), float(len(entries)), epoch_ms(message, "timestamp") or 0.0, float(characters))
-    return news_in_history(history, rank, state) + confirmations(echoes, state)
+    return news_in_history(history, rank, state, at=epoch_ms(message, "timestamp")) + confirmations(
+        echoes, state
+    )
 
 
 def _role_of(entry: Any) -> str:
     return (text(entry, "role") or "").strip().lower()
 
 
+def _words_of(entry: Any) -> str:
+    parts = " ".join(text(part, "text") or "" for part in items(entry, "content"))
+    return (text(entry, "message") or text(entry, "content") or parts).strip()
+
+
+def _count_results(entries: list[Any]) -> int:
+    return sum(
+        _role_of(entry) in _RESULT_ROLES and not _words_of(entry).startswith(_PLACEHOLDER)
+        for entry in entries
+    )
+
+
 def _tool_items(entry: Any, position: int, at: float | None) -> list[HistoryItem]:
-    if _role_of(entry) in ("tool_call_result", "tool"):
+    if _role_of(entry) in _RESULT_ROLES:
         tool_call_id = identifier(entry, "toolCallId") or identifier(entry, "tool_call_id")
         if tool_call_id is None:
             return []

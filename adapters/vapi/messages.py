@@ -130,6 +130,8 @@ def tool_reply(body: Any) -> list[Event]:
             if (tool_call_id := identifier(result, "toolCallId"))
         ]
     cause = text(body, "reply") if status is None else f"The tool server answered HTTP {status:.0f}"
+    if status in (408, 504):
+        cause = f"{cause}: it timed out"
     return [
         ToolReturned(tool_call_id=call.tool_call_id, name=call.name, result=cause, status="error")
         for call in _tool_calls(request, None)

@@ -56,7 +56,7 @@ _STOP_CALLING = re.compile(
 _DECLINED = re.compile(
     r" (?:(?:don t|dont|do not|didn t|not|no|never|won t|non|nao|pas)"
     r"(?: (?:really|even|need|want|have|like|quiero|necesito|voglio|quero|preciso|besoin|de|to|for me))*"
-    r"|(?:already|did|i ll|i will|let me|should i|do i (?:need|have) to|have to))$"
+    r"|(?:already|did|i ll|i will|should i|do i (?:need|have) to|have to))$"
 )
 _ABSENT = re.compile(
     r" (?:no|not|without|never had|(?:don t|dont|do not|haven t|doesn t|didn t) (?:have|had|got|feel)"

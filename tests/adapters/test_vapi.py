@@ -6,6 +6,7 @@ import pytest
 from adapters.base import SignedRequest, Unauthentic
 from adapters.registry import ADAPTERS
 from adapters.vapi.authentication import VapiOptions
+from tests.adapters.wires import wire_for
 from tests.support.calls import vapi_message, vapi_sample
 from tests.support.offline import OfflineCall
 
@@ -63,6 +64,32 @@ def test_the_openai_formatted_history_is_read_when_it_is_the_only_one():
     ]
     call = OfflineCall("vapi").receive(history(*entries, key="messagesOpenAIFormatted"))
     assert (call.turns, call.tools) == ([("caller", "Book it.")], [("book", "failed")])
+
+
+def test_a_list_that_lacks_the_tools_does_not_hide_one_that_has_them():
+    asked = {"role": "user", "content": [{"type": "text", "text": "Book it."}]}
+    full = [
+        asked,
+        {"role": "assistant", "tool_calls": TOOL_CALL["toolCalls"]},
+        {"role": "tool", "tool_call_id": "t", "content": "Booked."},
+    ]
+    short = {"messages": [{"role": "user", "message": "Book it."}]}
+    call = OfflineCall("vapi").receive(
+        vapi_message("conversation-update", messagesOpenAIFormatted=full, artifact=short)
+    )
+    assert (call.turns, call.tools) == ([("caller", "Book it.")], [("book", "succeeded")])
+
+
+@pytest.mark.parametrize(("result", "reasons"), [({"ok": True}, []), (None, ["unbacked_claim"])])
+def test_a_correction_waits_for_the_history_however_late_it_is(result, reasons):
+    wire, call = wire_for("vapi"), OfflineCall("vapi", reflexes={"disabled": ["dead_air"]})
+    call.receive(*wire.caller("Please book Thursday."))
+    if result:
+        wire.tool_call("t", "book_appointment", {})
+        wire.tool_result("t", "book_appointment", result)
+    transcript, update = wire.agent("You're booked for Thursday.")
+    assert call.receive(transcript).wait(20).reasons == []
+    assert call.receive(update).wait(4).reasons == reasons
 
 
 def test_a_history_item_may_grow_and_merge_several_finals():

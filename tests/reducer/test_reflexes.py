@@ -149,6 +149,8 @@ def test_a_change_of_language_needs_more_than_one_short_turn():
     ("words", "reasons"),
     [
         ("Can I speak to a real person?", ["human_request"]),
+        ("Let me speak to a human.", ["human_request"]),
+        ("Let me talk to my manager first.", []),
         ("operator please", ["human_request"]),
         ("Quiero hablar con una persona.", ["human_request"]),
         ("I don't need to speak to a person.", []),
