@@ -61,7 +61,7 @@ class Background:
                 is_failing = False
             except Exception as error:
                 if not is_failing:
-                    self._report(step.__qualname__, error)
+                    self._report(getattr(step, "func", step).__qualname__, error)
                 is_failing = True
             await asyncio.sleep(pause)
 

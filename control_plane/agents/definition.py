@@ -11,7 +11,9 @@ from control_plane.agents.fields import Name, Seconds, Secret, Sentence, Strict,
 from control_plane.memory.settings import MemorySettings
 from control_plane.oracle.settings import OracleSettings
 from control_plane.proxy.settings import ProxySettings, Upstream
+from control_plane.telephony.settings import PhoneSettings
 from control_plane.usage.settings import Caps
+from control_plane.widget.settings import WidgetSettings
 from reducer.config import CallConfig, Mode, ReflexName, ToolDeclaration
 from reducer.truth.tools import check_declarations
 
@@ -64,6 +66,8 @@ class Definition(Strict):
     proxy: ProxySettings = ProxySettings()
     memory: MemorySettings = MemorySettings()
     oracle: OracleSettings = OracleSettings()
+    phone: PhoneSettings = PhoneSettings()
+    widget: WidgetSettings = WidgetSettings()
     caps: Caps = Caps()
 
     @field_validator("provider")

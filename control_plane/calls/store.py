@@ -12,11 +12,13 @@ from adapters.base import Message
 from control_plane.log.raw import unpack
 from control_plane.log.ref import CallRef
 from control_plane.paging import Position, newest_first
+from control_plane.storage.all_tables import metadata
 from control_plane.storage.database import Database
-from control_plane.storage.tables import calls, events, outbox, raw_inputs, raw_pieces, whispers, work
+from control_plane.storage.tables import calls, raw_inputs, raw_pieces
 
 CallRow = Row[Any]
 
+_ABOUT_ONE_CALL = [table for table in reversed(metadata.sorted_tables) if "call_id" in table.c]
 _KEPT_IN_A_TOMBSTONE = ("id", "account_id", "agent_id", "last_seq", "created_at")
 
 
@@ -94,7 +96,7 @@ class CallStore:
                 update(calls).where(self._visible, calls.c.id == call_id).values(emptied)
             )
             if marked.rowcount:
-                for table in (events, raw_inputs, raw_pieces, outbox, work, whispers):
+                for table in _ABOUT_ONE_CALL:
                     await connection.execute(delete(table).where(table.c.call_id == call_id))
         return bool(marked.rowcount)
 

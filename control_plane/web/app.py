@@ -6,6 +6,9 @@ from fastapi import APIRouter, FastAPI
 
 from control_plane.agents import routes as agents
 from control_plane.calls import routes as calls
+from control_plane.campaigns import routes as campaigns
+from control_plane.factory import routes as factory
+from control_plane.factory_tools import routes as factory_tools
 from control_plane.imports import routes as imports
 from control_plane.ingest import pull, stream, webhook
 from control_plane.ledger import routes as ledger
@@ -15,11 +18,28 @@ from control_plane.oracle import routes as oracle
 from control_plane.providers import routes as providers
 from control_plane.proxy import routes as llm
 from control_plane.proxy.core import Proxy
+from control_plane.telephony import routes as telephony
 from control_plane.usage import routes as usage
 from control_plane.web import problems
 from control_plane.web.dependencies import NodeDep
+from control_plane.widget import routes as widget
 
-_FEATURES = (llm, agents, calls, imports, providers, oracle, usage, memory, ledger)
+_FEATURES = (
+    llm,
+    agents,
+    calls,
+    imports,
+    providers,
+    oracle,
+    usage,
+    memory,
+    ledger,
+    factory,
+    factory_tools,
+    telephony,
+    campaigns,
+    widget,
+)
 
 health = APIRouter(tags=["health"])
 

@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import CancelledError
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager, suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import Any
 from uuid import UUID
@@ -24,8 +25,10 @@ import uvloop
 from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 
+from control_plane.campaigns import upkeep as campaigns
 from control_plane.node import Node
 from control_plane.storage.database import Unavailable
+from control_plane.telephony import upkeep as telephony
 from control_plane.work.broker import TASK, celery_app
 from control_plane.work.jobs import JOBS, run_job
 from control_plane.work.scheduler import PAUSE_SECONDS, Scheduler
@@ -171,6 +174,8 @@ async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool) -> N
         scheduler = Scheduler(node)
         node.background.repeat(scheduler.wake_unattended_work, PAUSE_SECONDS)
         node.background.repeat(scheduler.close_abandoned_calls, PAUSE_SECONDS)
+        for upkeep in (telephony.tend, campaigns.tend):
+            node.background.repeat(partial(upkeep, node), PAUSE_SECONDS)
     return node
 
 

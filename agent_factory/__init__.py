@@ -1,0 +1,1 @@
+"""Whole agents: stages, tools and the engine that talks."""

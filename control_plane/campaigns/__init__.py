@@ -1,0 +1,1 @@
+"""Outbound call lists, and the do-not-call list."""

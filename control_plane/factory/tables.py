@@ -1,0 +1,3 @@
+from control_plane.storage.tables import metadata
+
+__all__ = ["metadata"]

@@ -1,0 +1,1 @@
+"""Numbers, phone calls, SMS and recordings, through Twilio."""

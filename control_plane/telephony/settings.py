@@ -1,0 +1,5 @@
+from control_plane.agents.fields import Strict
+
+
+class PhoneSettings(Strict):
+    pass

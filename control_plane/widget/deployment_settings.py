@@ -1,0 +1,5 @@
+from pydantic_settings import BaseSettings
+
+
+class SpeechSettings(BaseSettings):
+    pass

@@ -1,0 +1,1 @@
+"""`sidecar agents` and `sidecar chat`."""
