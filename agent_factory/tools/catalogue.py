@@ -54,7 +54,7 @@ def _specs(settings: ToolSettings) -> Iterator[ToolSpec]:
             "search_knowledge",
             "lookup",
             "Search the business's own information. Answer from the passages alone.",
-            {"query": _text("A few key words, with synonyms, in the language of the business.", 300)},
+            {"query": _text("Two or three key words, in the language of the business.", 300)},
         )
     if settings.end_call:
         yield _spec("end_call", None, "Hang up, after you have said goodbye.", {})
@@ -80,7 +80,7 @@ def _appointments(diary: Diary) -> Iterator[ToolSpec]:
         "book",
         "Book a time that the caller has agreed to.",
         {"date": day, "time": clock, "name": _text("Whom the appointment is for."), **needed},
-        {"notes": _text("What the staff should know.", 1000), **optional},
+        {"notes": _text("What the staff should know, such as a number to call.", 1000), **optional},
     )
     yield _spec("list_appointments", "lookup", "The caller's own coming appointments.", {})
     yield _spec(

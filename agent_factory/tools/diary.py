@@ -133,20 +133,22 @@ class Diary(Strict):
             raise Declined("that time is in the past")
         if start < now + timedelta(minutes=self.notice_minutes):
             raise Declined(f"appointments need {self.notice_minutes} minutes' notice")
-        if day > self.last_day(now):
-            raise Declined(f"appointments can be made at most {self.horizon_days} days ahead")
+        self.check_day(day, now)
         if any(_overlap((start, end), closed) for closed in self._closed(day)):
             raise Declined("the business is closed then")
         if not any(opens <= start and end <= closes for opens, closes in self._open(day)):
             raise Declined("that is outside opening hours")
         return start, end
 
-    def last_day(self, now: datetime) -> date:
-        return now.astimezone(self.zone).date() + timedelta(days=self.horizon_days)
+    def check_day(self, day: date, now: datetime) -> None:
+        if day < (today := now.astimezone(self.zone).date()):
+            raise Declined(f"that date is in the past; today is {today}")
+        if day > self._last_day(now):
+            raise Declined(f"appointments can be made at most {self.horizon_days} days ahead")
 
     def free(self, day: date, minutes: int, taken: Sequence[Span], now: datetime) -> Iterator[datetime]:
         """The local times on one day at which an appointment of that length can start."""
-        if day > self.last_day(now):
+        if day > self._last_day(now):
             return
         length, earliest = timedelta(minutes=minutes), now + timedelta(minutes=self.notice_minutes)
         whole = self._span(day, 0, 24 * 60)
@@ -158,6 +160,9 @@ class Diary(Strict):
                 if start > earliest and not local.fold and not any(_overlap(span, each) for each in busy):
                     yield local
                 start += timedelta(minutes=self.step_minutes)
+
+    def _last_day(self, now: datetime) -> date:
+        return now.astimezone(self.zone).date() + timedelta(days=self.horizon_days)
 
     def _open(self, day: date) -> list[Span]:
         merged: list[tuple[int, int]] = []

@@ -25,6 +25,7 @@ class ToolResult:
     result: Any
     status: Literal["ok", "error", "pending"] = "ok"
     effect: Effect | None = None
+    in_doubt: bool = False
 
 
 class Declined(Exception):
@@ -38,4 +39,9 @@ def failed(why: str, **details: Any) -> ToolResult:
 
 def may_have_happened(why: str) -> ToolResult:
     advice = "It may have gone through. Do not try again, and do not say that it worked or that it failed."
-    return ToolResult({"error": "timed out", "detail": why, "advice": advice}, "error")
+    return ToolResult({"error": "timed out", "detail": why, "advice": advice}, "error", in_doubt=True)
+
+
+def timed_out(why: str) -> ToolResult:
+    """For a lookup, which is safe to ask again."""
+    return ToolResult({"error": "timed out", "detail": why}, "error")
