@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from adapters.base import Message
 from adapters.chat_requests import is_proxied
 from control_plane.agents.agent import Agent
+from control_plane.campaigns import opt_out
 from control_plane.delivery.native import native_form
 from control_plane.ledger import trigger as ledger
 from control_plane.limits import MAX_EVENTS_PER_CALL, MAX_EVENTS_PER_MESSAGE, MAX_TURN_CHARACTERS, TooLarge
@@ -119,6 +120,7 @@ def take_in(change: Change, events: Iterable[Event], vault: Vault) -> list[Event
             heard_card = redacted is not event or (isinstance(event, Speech) and card_talk(change.state))
     if heard_card:
         change.add(CursorMoved(name=_CARD_HEARD, value=True))
+    opt_out.notice(change, change.events[first:])
     return change.events[first:]
 
 

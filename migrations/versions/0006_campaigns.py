@@ -8,6 +8,22 @@ from alembic import op
 revision = "0006"
 down_revision = "0005"
 
+_LIST_OPT_OUT = """
+CREATE FUNCTION list_opt_out() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO do_not_call (account_id, number, spoken_in_call)
+    SELECT account_id, NEW.data ->> 'value', id FROM calls
+    WHERE id = NEW.call_id AND NEW.data ->> 'value' ~ '^[+][0-9]{4,20}$'
+    ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END $$
+"""
+_ON_OPT_OUT = """
+CREATE TRIGGER opt_out AFTER INSERT ON events FOR EACH ROW
+WHEN (CASE WHEN NEW.type = 'cursor.moved' THEN NEW.data ->> 'name' = 'do_not_call' ELSE false END)
+EXECUTE FUNCTION list_opt_out()
+"""
+
 
 def _now(name: str) -> sa.Column[Any]:
     return sa.Column(
@@ -26,6 +42,8 @@ def upgrade() -> None:
         _now("created_at"),
     )
     op.create_index("do_not_call_by_account", "do_not_call", ["account_id", "created_at", "id"])
+    op.execute(_LIST_OPT_OUT)
+    op.execute(_ON_OPT_OUT)
     op.create_table(
         "campaigns",
         sa.Column("id", sa.Uuid(), primary_key=True),

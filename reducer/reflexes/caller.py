@@ -47,6 +47,14 @@ _STOP_CALLING = re.compile(
     r"(?:(?:call|calling|contact|marketing|phone|mailing) )?lists?\b"
     r"| (?:me|number|us) (?:on|to) (?:your|the) do not call\b"
     r"| (?:don t|dont|do not) want (?:any more|anymore|these|your) (?:phone )?calls\b"
+    r"| (?:don t|dont|do not) (?:want|wish) (?:to be (?:called|contacted)|you (?:to call|calling)(?: me)?)"
+    r" (?:again|anymore|any more|ever|\||$)"
+    r"|(?:^|\|) (?:please )?no more (?:phone )?calls (?:please|thanks|thank you|\||$)"
+    r"| (?:take|remove|get) (?:me|us|(?:my|our|this) (?:phone )?number) (?:off|from) (?:of )?your "
+    r"(?:\w+ )?(?:lists?|database)\b"
+    r"| (?:unsubscribe me|opt me out|opt out) (?:of|from) (?:these|your|all|future) (?:phone )?calls\b"
+    r"|(?:^|\|) (?:please |just )?(?:unsubscribe me|opt me out|(?:remove|delete|lose) my number)"
+    r" (?:please|\||$)"
     r"| no me (?:llamen?|llames) mas\b| no (?:me )?vuelva[ns]? a llamar| dej[ea]n? de llamar"
     r"| non (?:chiamatemi|chiamarmi|mi chiami|mi chiamate) piu\b| smett\w+ di chiamar"
     r"| ne m appelez plus\b| arretez de m appeler\b"
@@ -89,6 +97,10 @@ def on_speech(state: CallState, turn: Turn) -> Iterator[Decision]:
                 "Deal with that first, as your instructions for urgent cases say.",
                 subject=f"urgent_phrase:{number}",
             )
+
+
+def asks_not_to_be_called(text: str) -> bool:
+    return _asks(_STOP_CALLING, _plain(text[:_LONGEST_READ]))
 
 
 def _plain(text: str) -> str:
