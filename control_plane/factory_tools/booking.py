@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
-from uuid import UUID
 
 from agent_factory.tools.diary import Diary
 from agent_factory.tools.results import ToolResult
@@ -21,7 +20,7 @@ class Booking:
         self._diary = diary
         self._caller = caller
         self._clock = clock
-        self._reported: dict[UUID, tuple[str, datetime]] = {}
+        self._reported: dict[str, dict[str, Any]] = {}
 
     async def find_slots(self, arguments: dict[str, Any]) -> ToolResult:
         diary, now = self._diary, self._clock()
@@ -51,7 +50,7 @@ class Booking:
         )
         return self._done("booked", made)
 
-    async def coming(self, arguments: dict[str, Any]) -> ToolResult:
+    async def coming(self) -> ToolResult:
         held = await self._book.coming(self._caller, self._clock())
         listed: dict[str, Any] = {"appointments": [self._shown(each) for each in held[:_MOST_LISTED]]}
         if self._caller.number is None:
@@ -66,17 +65,23 @@ class Booking:
         code = arguments["appointment_id"]
         return self._done("cancelled", await self._book.cancel_own(self._caller, code, self._clock()))
 
+    def reported(self, outcome: ToolResult) -> ToolResult:
+        """A change as the model is to hear of it. A second success would read as a duplicate write."""
+        if outcome.status != "ok":
+            return outcome
+        result = outcome.result
+        if self._reported.get(result["appointment_id"]) == result:
+            shown = {name: value for name, value in result.items() if name != "success"}
+            return ToolResult(shown | {"status": "unchanged", "advice": _REPEATED})
+        self._reported[result["appointment_id"]] = result
+        return outcome
+
     def _start(self, arguments: dict[str, Any]) -> datetime:
         hour, minute = map(int, arguments["time"].split(":")[:2])
         day = date.fromisoformat(arguments["date"])
         return self._diary.instant(datetime.combine(day, time(hour, minute)))
 
     def _done(self, status: str, appointment: Appointment) -> ToolResult:
-        """A repeat is no second success, which the truth engine would report as a duplicate."""
-        state = (appointment.status, appointment.starts_at)
-        if self._reported.get(appointment.id) == state:
-            return ToolResult({"status": "unchanged", **self._shown(appointment), "advice": _REPEATED})
-        self._reported[appointment.id] = state
         return ToolResult({"success": True, "status": status, **self._shown(appointment)})
 
     def _shown(self, appointment: Appointment) -> dict[str, Any]:
