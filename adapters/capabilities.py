@@ -35,7 +35,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     """All that the core may know about a platform. `vendor_hosts` are those that a payload may send us to.
 
     `chat_fields` are what it adds to a request for its custom LLM. `result_placeholders` begin the text that
-    it puts in such a request for a tool that has not answered.
+    it puts in such a request for a tool that has not answered. `runs_conversation`: we do the talking.
     """
 
     title: str
@@ -45,3 +45,4 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     webhook_reply_carries_frames: bool = False
     chat_fields: tuple[str, ...] = ()
     result_placeholders: tuple[str, ...] = ()
+    runs_conversation: bool = False

@@ -7,6 +7,7 @@ from adapters.bland import Bland
 from adapters.cartesia import Cartesia
 from adapters.deepgram_agent import DeepgramAgent
 from adapters.elevenlabs import ElevenLabs
+from adapters.factory import Factory
 from adapters.gemini_live import GeminiLive
 from adapters.generic import Generic
 from adapters.livekit import LiveKit
@@ -32,6 +33,7 @@ _ALL: list[Adapter[Any]] = [
     Pipecat(),
     LiveKit(),
     Cartesia(),
+    Factory(),
     Generic(),
 ]
 ADAPTERS = {adapter.name: adapter for adapter in _ALL}

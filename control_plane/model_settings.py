@@ -1,4 +1,4 @@
-"""The settings of the supervisor's models: a default, and what each role may have instead."""
+"""The settings of the deployment's models: a default, and what each role may have instead."""
 
 import json
 from pathlib import Path
@@ -87,9 +87,15 @@ class ModelSettings(BaseSettings):
     critic_model_api_key: ApiKey | None = None
     critic_model_options: Options | None = None
 
+    talker_model: Name | None = None
+    talker_model_base_url: BaseUrl | None = None
+    talker_model_api_key: ApiKey | None = None
+    talker_model_options: Options | None = None
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         self.endpoints()
+        self.talker()
         return self
 
     def models(self) -> Models:
@@ -98,7 +104,11 @@ class ModelSettings(BaseSettings):
     def endpoints(self) -> dict[Role, Endpoint]:
         return {role: endpoint for role in ROLES if (endpoint := self._endpoint(role)) is not None}
 
-    def _endpoint(self, role: Role) -> Endpoint | None:
+    def talker(self) -> Endpoint | None:
+        """The model that speaks for factory agents which have no upstream of their own."""
+        return self._endpoint("talker")
+
+    def _endpoint(self, role: str) -> Endpoint | None:
         own_model, own_url, key, options = (
             getattr(self, f"{role}_model{suffix}") for suffix in ("", "_base_url", "_api_key", "_options")
         )

@@ -102,6 +102,7 @@ class _Server(uvicorn.Server):
 @asynccontextmanager
 async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIterator[Node]:
     """Serve for as long as the block lasts, then finish the requests in hand."""
+    from control_plane.factory.conversation import Factory
     from control_plane.proxy.core import Proxy
     from control_plane.web.app import create_app
 
@@ -116,8 +117,9 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
         follower.start()
         proxy = Proxy(node)
         proxy.start()
+        factory = Factory(node, proxy)
         config = uvicorn.Config(
-            create_app(node, proxy),
+            create_app(node, proxy, factory),
             log_config=None,
             access_log=False,  # Paths hold tokens.
             lifespan="off",
@@ -136,6 +138,7 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
         finally:
             server.should_exit = True
             await asyncio.gather(serving, follower.stop())
+            await factory.close()
             proxy.close()
 
 

@@ -3,10 +3,15 @@
 from typing import Any, Self
 
 import msgspec
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic_core import InitErrorDetails
 
 from adapters.registry import ADAPTERS
 from adapters.vendor_api import Options
+from agent_factory.script import GO_TO_STAGE, Fault, Script, faults_in
+from agent_factory.stages import STAGE_TOOL
+from agent_factory.templates import TEMPLATE_NAMES, TemplateName, laid_over, template
+from agent_factory.tools import ToolSettings, declarations, specs
 from control_plane.agents.fields import Name, Seconds, Secret, Sentence, Strict, Url
 from control_plane.memory.settings import MemorySettings
 from control_plane.oracle.settings import OracleSettings
@@ -18,6 +23,7 @@ from reducer.config import CallConfig, Mode, ReflexName, ToolDeclaration
 from reducer.truth.tools import check_declarations
 
 _DEFAULTS = CallConfig()
+_WHEN_WE_TALK: dict[str, Any] = {"conversation": {}, "toolbox": {}, "proxy": {"sentence_gate": True}}
 
 
 class Criterion(Strict):
@@ -66,9 +72,23 @@ class Definition(Strict):
     proxy: ProxySettings = ProxySettings()
     memory: MemorySettings = MemorySettings()
     oracle: OracleSettings = OracleSettings()
+    template: TemplateName | None = Field(default=None, exclude=True)
+    conversation: Script | None = None
+    toolbox: ToolSettings | None = None
     phone: PhoneSettings = PhoneSettings()
     widget: WidgetSettings = WidgetSettings()
     caps: Caps = Caps()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _filled_in(cls, fields: Any) -> Any:
+        """A template is copied in once, so a new release never changes what an agent says."""
+        adapter = ADAPTERS.get(str(fields.get("provider"))) if isinstance(fields, dict) else None
+        if adapter is None or not adapter.capabilities.runs_conversation:
+            return fields
+        if fields.get("template") in TEMPLATE_NAMES:
+            fields = laid_over(template(fields["template"]), fields)
+        return laid_over(_WHEN_WE_TALK, fields)
 
     @field_validator("provider")
     @classmethod
@@ -86,12 +106,31 @@ class Definition(Strict):
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
+        if faults := self._faults():
+            errors = [
+                InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": ValueError(cause)})
+                for place, cause in faults
+            ]
+            raise ValidationError.from_exception_data(type(self).__name__, errors)
         check_declarations(self.call_config().tools)
         try:
             self.options()
         except msgspec.ValidationError as error:
             raise ValueError(f"provider_options: {error}") from None
         return self
+
+    def _faults(self) -> list[Fault]:
+        if not ADAPTERS[self.provider].capabilities.runs_conversation:
+            given = (name for name in ("template", "conversation", "toolbox") if getattr(self, name))
+            return [Fault((name,), "is only for the provider factory") for name in given]
+        if self.conversation is None or self.toolbox is None:
+            return []
+        faults = faults_in(self.conversation, specs(self.toolbox))
+        return [Fault(("conversation", *place), cause) for place, cause in faults] + [
+            Fault(("toolbox", "http", at, "name"), f"{GO_TO_STAGE} is the name of a built-in tool")
+            for at, tool in enumerate(self.toolbox.http)
+            if tool.name.casefold() == GO_TO_STAGE
+        ]
 
     def options(self) -> Options:
         options: Options = msgspec.convert(self.provider_options, ADAPTERS[self.provider].options_type)
@@ -101,12 +140,19 @@ class Definition(Strict):
         return CallConfig(
             mode=self.mode,
             sight=ADAPTERS[self.provider].capabilities.sight,
-            tools=tuple(ToolDeclaration(**tool.model_dump()) for tool in self.tools),
+            tools=self._declarations(),
             tools_report=self.tools_report_results,
             disabled_reflexes=tuple(self.reflexes.disabled),
             urgent_phrases=tuple(self.reflexes.urgent_phrases),
             **self.reflexes.model_dump(exclude={"disabled", "urgent_phrases"}),
         )
+
+    def _declarations(self) -> tuple[ToolDeclaration, ...]:
+        """What the operator says of a tool stands over what the toolbox does."""
+        stated = tuple(ToolDeclaration(**tool.model_dump()) for tool in self.tools)
+        names = {each.name.casefold() for each in stated}
+        ours = (*declarations(self.toolbox), STAGE_TOOL) if self.toolbox else ()
+        return (*stated, *(each for each in ours if each.name.casefold() not in names))
 
     def urls(self) -> dict[str, str]:
         """Every address that we would call, by the field that gives it."""
@@ -116,14 +162,19 @@ class Definition(Strict):
                 f"upstream.{name}": url
                 for name, url in (self.upstream.urls() if self.upstream else {}).items()
             },
+            **{f"toolbox.{name}": url for name, url in (self.toolbox.urls() if self.toolbox else {}).items()},
             "provider_options.api_url": self.provider_options.get("api_url"),
         }
         return {name: url for name, url in urls.items() if url}
 
+    def is_same_as(self, other: "Definition") -> bool:
+        return (self.model_dump(), self.secret_fields()) == (other.model_dump(), other.secret_fields())
+
     def secret_fields(self) -> dict[str, Any]:
         """The part that a dump leaves out, as a patch that puts it back."""
-        upstream = {"upstream": self.upstream.secret_fields()} if self.upstream else {}
-        return {"webhook_secret": self.webhook_secret, "provider_api_key": self.provider_api_key, **upstream}
+        parts = {"upstream": self.upstream, "toolbox": self.toolbox}
+        within = {name: part.secret_fields() for name, part in parts.items() if part}
+        return {"webhook_secret": self.webhook_secret, "provider_api_key": self.provider_api_key, **within}
 
 
 def patched(document: Any, patch: Any) -> Any:

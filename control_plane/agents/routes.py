@@ -44,6 +44,12 @@ class AgentDetail(AgentView):
     unrecognised_events: dict[str, int]
 
 
+class Version(BaseModel):
+    version: int
+    created_at: datetime
+    definition: dict[str, Any]
+
+
 class Attachment(Strict):
     call_id: str = Field(min_length=1, max_length=MAX_ID_LENGTH)
 
@@ -55,7 +61,7 @@ class Attached(BaseModel):
 
 @router.post("", status_code=201)
 async def create_agent(node: NodeDep, account_id: AccountId, definition: Definition) -> AgentView:
-    _check_urls(node, definition)
+    _check(node, definition)
     agent = await node.agents.create(account_id, definition)
     node.directory.remember(agent)
     return _view(node, agent)
@@ -76,7 +82,10 @@ async def get_agent(node: NodeDep, agent: OwnAgent) -> AgentDetail:
 
 @router.patch("/{agent_id}")
 async def change_agent(node: NodeDep, agent: OwnAgent, patch: Annotated[dict[str, Any], Body()]) -> AgentView:
-    """A JSON Merge Patch of the fields that create an agent. Live calls follow it from their next event."""
+    """A JSON Merge Patch of the fields that create an agent.
+
+    Live calls follow it from their next event, but a factory agent's keep their version.
+    """
 
     def change(current: Agent) -> Agent:
         whole = patched(current.definition.model_dump(), current.definition.secret_fields())
@@ -84,12 +93,30 @@ async def change_agent(node: NodeDep, agent: OwnAgent, patch: Annotated[dict[str
             definition = Definition.model_validate(patched(whole, patch))
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from None
-        if definition.provider != current.definition.provider:
-            raise Problem(422, "provider: cannot be changed; create another agent")
-        _check_urls(node, definition)
-        return replace(current, definition=definition)
+        return _redefined(node, current, definition)
 
     return _view(node, await _edit(node, agent, change))
+
+
+@router.put("/{agent_id}")
+async def replace_agent(node: NodeDep, agent: OwnAgent, definition: Definition) -> AgentView:
+    """The whole definition, secrets included. One that changes nothing makes no new version."""
+
+    def change(current: Agent) -> Agent:
+        return current if definition.is_same_as(current.definition) else _redefined(node, current, definition)
+
+    return _view(node, await _edit(node, agent, change))
+
+
+@router.get("/{agent_id}/versions")
+async def list_versions(node: NodeDep, agent: OwnAgent, paging: PagingDep) -> Page[Version]:
+    """Newest first, and without secrets."""
+    rows = await node.agents.history(agent, paging.after, paging.limit + 1)
+    return paging.page(
+        rows,
+        lambda row: Position(row.created_at, row.id),
+        lambda row: Version(version=row.version, created_at=row.created_at, definition=row.definition),
+    )
 
 
 @router.post("/{agent_id}/tokens/{use}/rotate")
@@ -126,7 +153,16 @@ async def _edit(node: Node, agent: Agent, change: Callable[[Agent], Agent]) -> A
     return edited
 
 
-def _check_urls(node: Node, definition: Definition) -> None:
+def _redefined(node: Node, current: Agent, definition: Definition) -> Agent:
+    if definition.provider != current.definition.provider:
+        raise Problem(422, "provider: cannot be changed; create another agent")
+    _check(node, definition)
+    return replace(current, definition=definition)
+
+
+def _check(node: Node, definition: Definition) -> None:
+    for name, cause in (definition.toolbox.missing_secrets() if definition.toolbox else {}).items():
+        raise Problem(422, f"toolbox.{name}: {cause}")
     for name, url in definition.urls().items():
         try:
             node.outbound.check(url)

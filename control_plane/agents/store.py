@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any, get_args
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, func, insert, select, update
+from sqlalchemy import ColumnElement, Insert, Row, func, insert, select, update
 
 from control_plane.agents.agent import Agent, TokenUse
 from control_plane.agents.definition import Definition, patched
+from control_plane.factory.tables import agent_versions
 from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
 from control_plane.storage.tables import agents, unrecognised_events
@@ -37,7 +38,9 @@ class AgentStore:
             id=agent_id, account_id=account_id, version=1, **self._columns(agent_id, definition, tokens)
         )
         async with self._database.transaction() as connection:
-            return self._agent((await connection.execute(statement.returning(agents))).one())
+            agent = self._agent((await connection.execute(statement.returning(agents))).one())
+            await connection.execute(_new_version(agent))
+        return agent
 
     async def get(self, account_id: UUID, agent_id: UUID) -> Agent | None:
         async with self._database.transaction() as connection:
@@ -55,7 +58,11 @@ class AgentStore:
             row = (await connection.execute(query.with_for_update(key_share=True))).first()
             if row is None:
                 return None
-            agent = replace(change(self._agent(row)), version=row.version + 1)
+            current = self._agent(row)
+            if (changed := change(current)) is current:
+                return current
+            agent = replace(changed, version=row.version + 1)
+            await connection.execute(_new_version(agent))
             await connection.execute(
                 update(agents)
                 .where(agents.c.id == agent_id)
@@ -66,6 +73,18 @@ class AgentStore:
                 )
             )
         return agent
+
+    async def history(self, agent: Agent, after: Position | None, limit: int) -> Sequence[Row[Any]]:
+        query = select(agent_versions).where(agent_versions.c.agent_id == agent.id)
+        async with self._database.transaction() as connection:
+            return (await connection.execute(newest_first(query, agent_versions, after).limit(limit))).all()
+
+    async def definition_at(self, agent: Agent, version: int) -> dict[str, Any] | None:
+        rows = await self._database.run(
+            "SELECT definition FROM agent_versions WHERE agent_id = %(agent)s AND version = %(version)s",
+            {"agent": agent.id, "version": version},
+        )
+        return rows[0][0] if rows else None
 
     async def versions(self) -> dict[UUID, int]:
         return {row[0]: row[1] for row in await self._database.run("SELECT id, version FROM agents")}
@@ -129,6 +148,12 @@ class AgentStore:
             deleted=deleted_at is not None,
             model_roles=self._model_roles,
         )
+
+
+def _new_version(agent: Agent) -> Insert:
+    return insert(agent_versions).values(
+        id=uuid4(), agent_id=agent.id, version=agent.version, definition=agent.definition.model_dump()
+    )
 
 
 def _owned(account_id: UUID) -> ColumnElement[bool]:

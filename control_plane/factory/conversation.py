@@ -1,47 +1,65 @@
-"""One call with a factory agent: text in, text out."""
+"""Beginning a call with a factory agent, on any channel."""
 
-from collections.abc import AsyncGenerator, Mapping
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Literal
 
+from agent_factory.engine import Engine, Setup
+from agent_factory.history import History
 from agent_factory.outputs import EndOfReply, HangUp, Output, Say, Transfer
+from agent_factory.reply import Outputs
+from agent_factory.stages import Progress
+from agent_factory.tools import specs
 from control_plane.agents.agent import Agent
+from control_plane.agents.definition import Definition, patched
+from control_plane.factory.services import CURSOR, CallServices, Standing, state_in_time
+from control_plane.factory.talker import NoTalkingModel, Talkers
+from control_plane.factory_tools.toolbox import CallContext, Toolbox
 from control_plane.log.ref import CallRef
+from control_plane.node import Node
+from control_plane.proxy.core import Proxy
+from control_plane.storage.database import Unavailable
+from reducer.events import CallStarted
 
-__all__ = ["Conversation", "EndOfReply", "Factory", "HangUp", "Output", "Say", "Transfer"]
+__all__ = [
+    "Conversation",
+    "EndOfReply",
+    "Factory",
+    "HangUp",
+    "NoTalkingModel",
+    "Output",
+    "Outputs",
+    "Say",
+    "Transfer",
+]
 
 Channel = Literal["phone", "widget", "terminal"]
 Direction = Literal["inbound", "outbound"]
-Outputs = AsyncGenerator[Output, None]
+
+_VERSION_SECONDS = 1.0
 
 
-class NoTalkingModel(Exception):
-    """Raised by `begin`. The text names the setting."""
+class Conversation(Engine):
+    """`agent` is the version that the call began with."""
 
-
-class Conversation:
-    """A new reply, `interrupt` and `end` each finish the stream in progress, from any task."""
-
-    agent: Agent
-    call: CallRef
-
-    def greet(self) -> Outputs:
-        raise NotImplementedError
-
-    def reply(self, text: str) -> Outputs:
-        raise NotImplementedError
-
-    def press(self, digit: str) -> Outputs:
-        raise NotImplementedError
-
-    async def interrupt(self, heard: str) -> None:
-        raise NotImplementedError
-
-    async def end(self, reason: str) -> None:
-        raise NotImplementedError
+    def __init__(self, setup: Setup, services: CallServices, agent: Agent, call: CallRef) -> None:
+        super().__init__(setup, services)
+        self.agent = agent
+        self.call = call
 
 
 class Factory:
     """`app.state.factory`"""
+
+    def __init__(self, node: Node, proxy: Proxy) -> None:
+        self._node = node
+        self._talkers = Talkers(proxy, node.settings.talker())
+
+    async def close(self) -> None:
+        await self._talkers.close()
 
     async def begin(
         self,
@@ -56,8 +74,53 @@ class Factory:
         notice: str | None = None,
         is_recorded: bool = False,
     ) -> Conversation:
-        """`caller_number` is the person's, whoever dialled. `is_recorded` adds the recording notice.
+        """Begin a call, or take up a live one where its log stands. Raises `NoTalkingModel`.
 
-        `notice` is any further sentence that the channel must have said first.
+        `caller_number` is the person's, whoever dialled. `is_recorded` adds the recording notice, and
+        `notice` is any further sentence that must be said first.
         """
-        raise NotImplementedError
+        node, call = self._node, agent.call(provider_call_id)
+        state = await state_in_time(node, agent, call)
+        standing: Standing | None = None if state.ended else state.cursor.get(CURSOR)
+        if standing is not None:
+            agent = await self._as_of(agent, standing["version"])
+        script, settings = agent.definition.conversation, agent.definition.toolbox
+        assert script is not None and settings is not None
+
+        context = CallContext(agent, call, channel, caller_number, agent_number)
+        # Whatever the model is offered, a message can be left when it fails.
+        toolbox = Toolbox(node, settings.model_copy(update={"take_message": True}), context)
+        services = CallServices(node, agent, call, self._talkers.of(agent), toolbox)
+        facts = {"channel": channel, "direction": direction, "caller_number": caller_number or "unknown"}
+        notices = [] if standing else script.notices.sentences(is_recorded=is_recorded)
+        setup = Setup(
+            script=script,
+            progress=Progress(script, specs(settings), standing["stage"] if standing else None),
+            began=datetime.now(settings.appointments.zone if settings.appointments else UTC),
+            variables={"business": agent.definition.name, **script.variables, **(variables or {}), **facts},
+            notices=list(dict.fromkeys([*notices, notice] if notice else notices)),
+            rescuer=settings.transfers[0].name if settings.transfers and channel == "phone" else None,
+            history=History.of(state) if standing else History(),
+        )
+        conversation = Conversation(setup, services, agent, call)
+        if standing is None:
+            services.log(CallStarted(caller_number=caller_number, agent_number=agent_number))
+            services.log_stage(conversation.stage)
+        return conversation
+
+    async def has_ended(self, agent: Agent, provider_call_id: str) -> bool:
+        return (await state_in_time(self._node, agent, agent.call(provider_call_id))).ended
+
+    async def _as_of(self, agent: Agent, version: int) -> Agent:
+        """Old secrets are not kept, and today's key goes only to today's upstream."""
+        if version == agent.version:
+            return agent
+        with suppress(TimeoutError, Unavailable):
+            async with asyncio.timeout(_VERSION_SECONDS):
+                stored = await self._node.agents.definition_at(agent, version)
+            if stored is not None:
+                secrets = agent.definition.secret_fields() | {"upstream": None}
+                then = Definition.model_validate(patched(stored, secrets))
+                definition = then.model_copy(update={"upstream": agent.definition.upstream})
+                return replace(agent, version=version, definition=definition)
+        return agent

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import aclosing
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from control_plane.limits import TooLarge
 from control_plane.log.ref import CallRef
 from control_plane.memory.service import MemoryService
 from control_plane.node import Node
+from control_plane.outbound import Outbound
 from control_plane.proxy import notes
 from control_plane.proxy.exchange import Exchange
 from control_plane.proxy.gate import Gate
@@ -47,18 +49,21 @@ class Proxy:
     def close(self) -> None:
         self._memory.close()
 
-    def complete(self, agent: Agent, call: CallRef | None, body: Any) -> Stream:
+    def complete(
+        self, agent: Agent, call: CallRef | None, body: Any, outbound: Outbound | None = None
+    ) -> Stream:
         """The reply to a chat-completions request, for an agent that has an upstream.
 
         Raises `Malformed` at once. The stream raises `UpstreamError`, and closing it cancels the upstream.
-        With no `call`, the request stands alone and nothing is stored.
+        With no `call`, the request stands alone and nothing is stored. `outbound` replaces the node's.
         """
         upstream = agent.definition.upstream
         assert upstream is not None
         messages = messages_in(body)
         dropped = _NO_MODELS_FIELDS.union(agent.adapter.capabilities.chat_fields)
         parameters = {name: value for name, value in body.items() if name not in dropped}
-        return self._reply(agent, call, upstream, parameters, messages)
+        node = self._node if outbound is None else replace(self._node, outbound=outbound)
+        return self._reply(node, agent, call, upstream, parameters, messages)
 
     def overhear(self, agent: Agent, call: CallRef, messages: Sequence[ChatMessage]) -> asyncio.Task[None]:
         """Log a history that asks for no reply."""
@@ -70,13 +75,14 @@ class Proxy:
 
     async def _reply(
         self,
+        node: Node,
         agent: Agent,
         call: CallRef | None,
         upstream: Upstream,
         parameters: dict[str, Any],
         messages: Sequence[ChatMessage],
     ) -> Stream:
-        exchange = Exchange(self._node, agent, upstream, parameters, messages)
+        exchange = Exchange(node, agent, upstream, parameters, messages)
         store_request = cache(partial(self._store_request, exchange, call))
         is_whole = False
         try:

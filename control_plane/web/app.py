@@ -8,6 +8,7 @@ from control_plane.agents import routes as agents
 from control_plane.calls import routes as calls
 from control_plane.campaigns import routes as campaigns
 from control_plane.factory import routes as factory
+from control_plane.factory.conversation import Factory
 from control_plane.factory_tools import routes as factory_tools
 from control_plane.imports import routes as imports
 from control_plane.ingest import pull, stream, webhook
@@ -58,11 +59,12 @@ async def ready(node: NodeDep) -> dict[str, str]:
     return {"status": "ready"}
 
 
-def create_app(node: Node, proxy: Proxy) -> FastAPI:
+def create_app(node: Node, proxy: Proxy, agent_factory: Factory) -> FastAPI:
     # The interactive pages would load scripts from a CDN. /openapi.json is served.
     app = FastAPI(title="Sidecar Oracle", version=version("sidecar-oracle"), docs_url=None, redoc_url=None)
     app.state.node = node
     app.state.proxy = proxy
+    app.state.factory = agent_factory
     problems.install(app)
     # First, and with no dependency injection: these are the paths of every event and every reply.
     app.add_route(webhook.PATH, webhook.receive_webhook, methods=["POST"])

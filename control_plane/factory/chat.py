@@ -1,0 +1,168 @@
+"""Typed chat with a factory agent over a WebSocket, behind the API key."""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+from uuid import UUID, uuid4
+
+import msgspec
+from fastapi import WebSocket, WebSocketDisconnect
+from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
+
+from adapters.base import Malformed
+from adapters.payload import MAX_ID_LENGTH, decode_json
+from agent_factory.engine import LONGEST_TURN
+from agent_factory.script import Variables
+from control_plane.agents.agent import Agent
+from control_plane.agents.fields import Strict
+from control_plane.factory.conversation import Conversation, Factory, HangUp, NoTalkingModel, Outputs, Say
+from control_plane.limits import MAX_API_BYTES
+from control_plane.storage.database import Unavailable
+from control_plane.web.dependencies import node_of
+from control_plane.web.problems import field_errors
+
+_IDLE_SECONDS = 900
+_REFUSED = 1008
+# The peer vanished or this node is stopping, so the call may be taken up again.
+_DROPPED = (1006, 1012)
+
+
+class Start(Strict):
+    type: Literal["start"]
+    call_id: str = Field(
+        default_factory=lambda: f"chat-{uuid4().hex}", min_length=1, max_length=MAX_ID_LENGTH
+    )
+    variables: Variables = {}
+
+
+class Text(Strict):
+    type: Literal["text"]
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_TURN)]
+
+
+class Interrupt(Strict):
+    type: Literal["interrupt"]
+    heard: str
+
+
+_FRAME: TypeAdapter[Start | Text | Interrupt] = TypeAdapter(
+    Annotated[Start | Text | Interrupt, Field(discriminator="type")]
+)
+
+
+class _Refused(Exception):
+    """The text is shown to the client."""
+
+
+async def serve_chat(socket: WebSocket, agent_id: UUID) -> None:
+    await socket.accept()
+    try:
+        await _Chat(socket, await _own_agent(socket, agent_id)).run()
+    except (_Refused, NoTalkingModel, Unavailable) as error:
+        await _send(socket, {"type": "error", "message": str(error)})
+        await _close(socket, _REFUSED)
+
+
+async def _own_agent(socket: WebSocket, agent_id: UUID) -> Agent:
+    node = node_of(socket)
+    scheme, _, key = socket.headers.get("authorization", "").partition(" ")
+    account_id = await node.keys.account_of(key.strip()) if scheme.lower() == "bearer" else None
+    if account_id is None:
+        raise _Refused("send a valid API key as Authorization: Bearer <key>")
+    agent = await node.agents.get(account_id, agent_id)
+    if agent is None:
+        raise _Refused("there is no such agent")
+    if agent.definition.conversation is None:
+        raise _Refused("only an agent of the provider factory can chat")
+    return agent
+
+
+class _Chat:
+    def __init__(self, socket: WebSocket, agent: Agent) -> None:
+        self._socket = socket
+        self._agent = agent
+        self._conversation: Conversation | None = None
+
+    async def run(self) -> None:
+        reason: str | None = "caller_ended"
+        try:
+            while True:
+                async with asyncio.timeout(_IDLE_SECONDS):
+                    received = await self._socket.receive()
+                if received["type"] != "websocket.receive":
+                    reason = None if received.get("code") in _DROPPED else reason
+                    return
+                try:
+                    await self._take(_read(received.get("text") or received.get("bytes") or ""))
+                except Malformed as error:
+                    await _send(self._socket, {"type": "error", "message": str(error)})
+        except TimeoutError:
+            reason = "idle"
+            await _close(self._socket)
+        finally:
+            if self._conversation is not None:
+                await (self._conversation.end(reason) if reason else self._conversation.leave())
+
+    async def _take(self, frame: Start | Text | Interrupt) -> None:
+        conversation = self._conversation
+        if isinstance(frame, Start) and conversation is None:
+            await self._start(frame)
+        elif isinstance(frame, Start) or conversation is None:
+            raise Malformed("a start frame must come first, and only once")
+        elif isinstance(frame, Text):
+            self._speak(conversation, conversation.reply(frame.text))
+        else:
+            await conversation.interrupt(frame.heard)
+
+    async def _start(self, frame: Start) -> None:
+        factory: Factory = self._socket.app.state.factory
+        if await factory.has_ended(self._agent, frame.call_id):
+            raise _Refused("that call has ended")
+        conversation = self._conversation = await factory.begin(
+            self._agent, frame.call_id, channel="terminal", variables=frame.variables
+        )
+        started = {
+            "id": conversation.call.id,
+            "call_id": frame.call_id,
+            "version": conversation.agent.version,
+        }
+        await _send(self._socket, {"type": "started", **started})
+        await self._forward(conversation, conversation.greet())
+
+    def _speak(self, conversation: Conversation, outputs: Outputs) -> None:
+        node_of(self._socket).background.start(self._forward(conversation, outputs))
+
+    async def _forward(self, conversation: Conversation, outputs: Outputs) -> None:
+        """A reply that was stopped has no end: the client knows, having stopped it."""
+        last = None
+        async for output in outputs:
+            if isinstance(output, Say):
+                await _send(self._socket, {"type": "say", "text": output.text})
+            else:
+                last = output
+        hang_up = last if isinstance(last, HangUp) else None
+        if last is not None:
+            ending = {"stage": conversation.stage, "hangs_up": hang_up is not None}
+            await _send(self._socket, {"type": "end_of_reply", **ending})
+        if hang_up is not None:
+            await conversation.end(hang_up.reason)
+            await _close(self._socket)
+
+
+def _read(data: str | bytes) -> Start | Text | Interrupt:
+    if len(data) > MAX_API_BYTES:
+        raise Malformed(f"a frame may be at most {MAX_API_BYTES // 2**20} MiB")
+    try:
+        return _FRAME.validate_python(decode_json(data))
+    except ValidationError as error:
+        raise Malformed(": ".join(filter(None, field_errors(error.errors())[0].values()))[:300]) from None
+
+
+async def _send(socket: WebSocket, frame: dict[str, Any]) -> None:
+    with suppress(WebSocketDisconnect, RuntimeError):
+        await socket.send_text(msgspec.json.encode(frame).decode())
+
+
+async def _close(socket: WebSocket, code: int = 1000) -> None:
+    with suppress(WebSocketDisconnect, RuntimeError):
+        await socket.close(code)
