@@ -36,7 +36,7 @@ class SpeechSettings(BaseSettings):
         return bool(self.speech_base_url or self.speech_api_key)
 
     def speech_endpoint(self) -> Endpoint:
-        key = self.speech_api_key and self.speech_api_key.get_secret_value()
+        key = self.speech_api_key.get_secret_value() if self.speech_api_key else None
         options = {"voice": self.speech_voice, "response_format": self.speech_format}
         return Endpoint(self.speech_model, self.speech_base_url, key, options)
 
@@ -44,4 +44,4 @@ class SpeechSettings(BaseSettings):
         """The speech key is never sent to another address than its own."""
         url = self.transcription_base_url or self.speech_base_url
         key = self.transcription_api_key or (self.speech_api_key if url == self.speech_base_url else None)
-        return Endpoint(self.transcription_model, url, key and key.get_secret_value())
+        return Endpoint(self.transcription_model, url, key.get_secret_value() if key else None)

@@ -10,6 +10,8 @@ from control_plane.widget.wire import Wire
 from reducer.truth.claims.sentences import sentences
 
 _LONGEST_SENTENCE = 400
+_PAUSE_SECONDS = 0.3
+_STOPS = tuple(".!?…。！？")
 
 
 def whole_sentences(text: str) -> list[str]:
@@ -64,27 +66,42 @@ class Reply:
         written: asyncio.Queue[str | None] = asyncio.Queue()
         async with asyncio.TaskGroup() as group:
             reading = group.create_task(self._read(outputs, written))
-            while (text := await written.get()) is not None:
-                await self._send(text)
+            await self._pass_on(written)
         self._is_all_sent = True
         await self._wire.send("done")
         return reading.result()
 
     async def _read(self, outputs: Outputs, written: asyncio.Queue[str | None]) -> HangUp | None:
-        held, hang_up = "", None
+        hang_up = None
         async with aclosing(outputs):
             async for output in outputs:
                 if isinstance(output, HangUp):
                     hang_up = output
                 elif isinstance(output, Say):
-                    held += output.text
-                    for text in whole_sentences(held) if self._is_spoken() else [held]:
-                        written.put_nowait(text)
-                        held = held[len(text) :]
-        if held:
-            written.put_nowait(held)
+                    written.put_nowait(output.text)
         written.put_nowait(None)
         return hang_up
+
+    async def _pass_on(self, written: asyncio.Queue[str | None]) -> None:
+        held = ""
+        while True:
+            # "One moment." must not wait for the word that comes after a tool's answer.
+            patience = _PAUSE_SECONDS if held.rstrip().endswith(_STOPS) else None
+            try:
+                async with asyncio.timeout(patience):
+                    piece = await written.get()
+            except TimeoutError:
+                ready = [held]
+            else:
+                if piece is None:
+                    break
+                held += piece
+                ready = whole_sentences(held) if self._is_spoken() else [held]
+            for text in ready:
+                await self._send(text)
+                held = held[len(text) :]
+        if held:
+            await self._send(held)
 
     async def _send(self, text: str) -> None:
         audio = await self._speak(text.strip()) if any(map(str.isalnum, text)) else None

@@ -14,7 +14,8 @@ async def token_of(database: Database, agent: Agent, *, rotate: bool = False) ->
     """It is made when first asked for."""
     [(token,)] = await database.run(
         """
-        INSERT INTO widget_tokens AS held (agent_id, account_id, token) VALUES (%(agent)s, %(account)s, %(new)s)
+        INSERT INTO widget_tokens AS held (agent_id, account_id, token)
+        VALUES (%(agent)s, %(account)s, %(new)s)
         ON CONFLICT (agent_id) DO UPDATE SET token = CASE WHEN %(rotate)s THEN %(new)s ELSE held.token END
         RETURNING token
         """,

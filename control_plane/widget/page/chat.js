@@ -23,7 +23,8 @@ class Chat {
   #socket = null;
   #isReady = false;
   #voice = null;
-  #isHearing = false;
+  // "listening" or "hearing", once the server takes the microphone's sound.
+  #ear = null;
   #isPlaying = false;
   // Frames that wait for the sound before them to end.
   #queue = [];
@@ -98,14 +99,14 @@ class Chat {
         return this.#view.addNote(SLOW_DOWN);
       case "hearing":
       case "listening":
-        return this.#setHearing(frame.type === "hearing");
+        return this.#setEar(frame.type);
       case "voice_failed":
         return this.#stopVoice(frame.part);
       case "ended":
         this.#disconnect();
         this.#voice?.stopListening();
         this.#queue.push(frame);
-        return this.#setHearing(false);
+        return this.#setEar("listening");
       default:
         if (frame.audio && this.#voice) this.#decode(frame);
         this.#queue.push(frame);
@@ -128,15 +129,15 @@ class Chat {
     while (this.#queue.length && !this.#isPlaying) {
       const frame = this.#queue[0];
       const isSpoken = frame.audio && this.#voice;
-      if (isSpoken && (!frame.sound || this.#isHearing)) break;
+      if (isSpoken && (!frame.sound || this.#ear === "hearing")) break;
       this.#queue.shift();
       if (frame.type === "say") this.#view.addToReply(frame.text);
       if (frame.type === "done") this.#view.finishReply(this.#voice !== null);
       if (frame.type === "ended") this.#finish(frame.reason, frame.detail);
       if (isSpoken) this.#play(frame);
     }
-    if (!this.#voice) return;
-    this.#view.setVoiceState(this.#isHearing ? "Hearing you…" : this.#isPlaying ? "Speaking…" : "Listening…");
+    if (!this.#ear) return;
+    this.#view.setVoiceState(this.#ear === "hearing" ? "Hearing you…" : this.#isPlaying ? "Speaking…" : "Listening…");
   }
 
   #play({ sound, sentence }) {
@@ -148,9 +149,9 @@ class Chat {
     });
   }
 
-  #setHearing(isHearing) {
-    this.#isHearing = isHearing;
-    this.#voice?.setPaused(isHearing);
+  #setEar(ear) {
+    this.#ear = this.#voice && ear;
+    this.#voice?.setPaused(ear === "hearing");
     this.#advance();
   }
 
@@ -159,7 +160,8 @@ class Chat {
     const fail = () => voice === this.#voice && this.#stopVoice("microphone");
     this.#view.setVoiceState("Starting the microphone…");
     try {
-      await voice.listen(new URL("widget-microphone.js", this.#script.src), (frame) => this.#send(frame), fail);
+      const worklet = new URL("widget-microphone.js", this.#script.src);
+      await voice.listen(worklet, (frame) => this.#ear && this.#send(frame), fail);
     } catch {
       fail();
     }
@@ -169,8 +171,8 @@ class Chat {
   #stopVoice(failedPart) {
     if (this.#voice) {
       this.#voice.close();
-      this.#voice = null;
-      this.#isHearing = this.#isPlaying = false;
+      this.#voice = this.#ear = null;
+      this.#isPlaying = false;
       this.#send({ type: "voice", on: false });
       this.#view.setVoiceState(null);
     }
