@@ -9,6 +9,7 @@ from agent_factory.tools.settings import Destination, Sms, ToolSettings
 from reducer.config import ToolDeclaration
 
 LONGEST_SMS = 640
+_TIME = r"^((0?[1-9]|1[0-2]):[0-5][0-9] ?[AaPp][Mm]|([01]?[0-9]|2[0-3]):[0-5][0-9](:00)?)$"
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,7 @@ def _appointments(diary: Diary) -> Iterator[ToolSpec]:
     service = {"service": {"type": "string", "enum": [each.name for each in diary.services]}}
     needed, optional = (service, {}) if len(diary.services) > 1 else ({}, service)
     day = {"type": "string", "format": "date", "description": "YYYY-MM-DD"}
-    clock = _text(f"HH:MM on the 24-hour clock, in {diary.timezone}.") | {
-        "pattern": r"^([01]?[0-9]|2[0-3]):[0-5][0-9](:00)?$"
-    }
+    clock = _text(f"Such as 2:30 PM or 14:30, in {diary.timezone}.") | {"pattern": _TIME}
     which = {"appointment_id": _text("From list_appointments or book_appointment.")}
     yield _spec(
         "find_slots",

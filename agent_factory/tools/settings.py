@@ -58,7 +58,7 @@ class Sms(Strict):
     """Texts go to the person on the call, or to any number in the countries listed."""
 
     other_numbers_in: list[str] = Field(default=[], max_length=250)
-    most_per_call: int = Field(default=3, ge=1, le=20)
+    most_per_call: int = Field(default=3, ge=1, le=10)
 
     @field_validator("other_numbers_in")
     @classmethod

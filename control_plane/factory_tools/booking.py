@@ -31,7 +31,7 @@ class Booking:
         since = datetime.combine(asked, time(), diary.zone).astimezone(UTC)
         taken = await self._book.taken(since, since + timedelta(days=_DAYS_SEARCHED + 1))
         for day in (asked + timedelta(days=ahead) for ahead in range(_DAYS_SEARCHED)):
-            if times := [f"{each:%H:%M}" for each in diary.free(day, minutes, taken, now)]:
+            if times := [_spoken(each) for each in diary.free(day, minutes, taken, now)]:
                 every = -(-len(times) // _MOST_TIMES)
                 found: dict[str, Any] = {**_day(day), "available_times": times[::every]}
                 if every > 1:
@@ -77,7 +77,11 @@ class Booking:
         return outcome
 
     def _start(self, arguments: dict[str, Any]) -> datetime:
-        hour, minute = map(int, arguments["time"].split(":")[:2])
+        written = arguments["time"].upper()
+        hours, _, rest = written.partition(":")
+        hour, minute = int(hours), int(rest[:2])
+        if written.endswith("M"):
+            hour = hour % 12 + 12 * written.endswith("PM")
         day = date.fromisoformat(arguments["date"])
         return self._diary.instant(datetime.combine(day, time(hour, minute)))
 
@@ -88,11 +92,16 @@ class Booking:
         local = appointment.starts_at.astimezone(self._diary.zone)
         return {
             **_day(local.date()),
-            "time": f"{local:%H:%M}",
+            "time": _spoken(local),
             "service": appointment.service,
             "name": appointment.name,
             "appointment_id": reference(appointment.id),
         }
+
+
+def _spoken(local: datetime) -> str:
+    """The truth engine cannot tell whether a bare 10:00 is in the morning."""
+    return f"{local.hour % 12 or 12}:{local:%M} {'AM' if local.hour < 12 else 'PM'}"
 
 
 def _day(day: date) -> dict[str, str]:

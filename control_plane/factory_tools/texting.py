@@ -5,17 +5,30 @@ from typing import Any
 import phonenumbers
 
 from agent_factory.tools.fields import e164
-from agent_factory.tools.results import Declined, ToolResult
+from agent_factory.tools.results import Declined, ToolResult, may_have_happened
 from agent_factory.tools.settings import Sms
 from control_plane.factory_tools.context import CallContext
 from control_plane.node import Node
+from control_plane.telephony.errors import PhoneError, Unconfirmed
+from control_plane.telephony.sms import messages_of, send_sms
 
 
 async def text(
     node: Node, settings: Sms, context: CallContext, tool_call_id: str, arguments: dict[str, Any]
 ) -> ToolResult:
-    _recipient(settings, context, arguments.get("to"))
-    raise Declined("texts cannot be sent")
+    to = _recipient(settings, context, arguments.get("to"))
+    if len(await messages_of(node, context.call.id)) >= settings.most_per_call:
+        raise Declined(f"one call can send at most {settings.most_per_call} texts")
+    body, sender = arguments["body"], context.agent_number
+    try:
+        sent = await send_sms(
+            node, context.agent, context.call, tool_call_id, to=to, body=body, from_number=sender
+        )
+    except Unconfirmed as error:
+        return may_have_happened(str(error))
+    except PhoneError as error:
+        raise Declined(str(error)) from None
+    return ToolResult(sent, "ok" if sent["success"] else "error")
 
 
 def _recipient(settings: Sms, context: CallContext, asked: str | None) -> str:

@@ -46,6 +46,7 @@ class Toolbox:
         self._context = context
         self._http = {tool.name: tool for tool in settings.http}
         self._in_doubt: set[bytes] = set()
+        self._texting = asyncio.Lock()
         self._booking = None
         if diary := settings.appointments:
             caller = Caller(context.call.id, context.known_number)
@@ -129,7 +130,8 @@ class Toolbox:
             case "cancel_appointment" if booking:
                 return await booking.cancel(arguments)
             case "send_sms" if settings.sms:
-                return await text(node, settings.sms, context, tool_call_id, arguments)
+                async with self._texting:
+                    return await text(node, settings.sms, context, tool_call_id, arguments)
             case "take_message":
                 return await take_message(node.database, context, arguments)
             case "search_knowledge":

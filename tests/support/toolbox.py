@@ -1,6 +1,7 @@
 """A call's toolbox, with all that it does put before the truth engine."""
 
 from datetime import UTC, datetime
+from itertools import count
 from uuid import UUID, uuid4
 
 from agent_factory.tools import ToolSettings, declarations
@@ -29,6 +30,7 @@ class ToolCall:
 
     def __init__(self, node, context, settings):
         self.ref = context.call
+        self._counter = count()
         self._toolbox = Toolbox(node, settings, context, lambda: NOW)
         self._declared = [
             {name: getattr(each, name) for name in each.__struct_fields__} for each in declarations(settings)
@@ -36,7 +38,7 @@ class ToolCall:
         self.events = [caller("Hello, I need some help.")]
 
     async def run(self, tool, arguments=None, /, **named):
-        tool_call_id, arguments = f"t{len(self.events)}", named if arguments is None else arguments
+        tool_call_id, arguments = f"t{next(self._counter)}", named if arguments is None else arguments
         outcome = await self._toolbox.run(tool_call_id, tool, arguments)
         self.events += [
             called(tool_call_id, tool, arguments),

@@ -42,7 +42,6 @@ async def test_a_message_is_masked_listed_and_erased_with_its_call(server, agent
     ):
         assert call.findings(honest) == []
     assert call.findings("You're booked for Thursday.") == ["tool_missing"]
-    assert call.findings("I've sent you a confirmation text.") == ["tool_missing"]
 
     def listed():
         return server.api.get("/v1/messages", params={"agent": agent.id}).json()["data"]
