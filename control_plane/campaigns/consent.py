@@ -24,7 +24,7 @@ _YEAR_LAST = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)")
 _CLOCK = re.compile(r",?[ T](\d\d?):(\d\d)(?::(\d\d))? ?(?:([ap])m)?$", re.IGNORECASE)
 _MONTH_NAMED = [form.format(month) for month in ("%b", "%B") for form in ("%d {} %Y", "{} %d %Y", "%d {} %y")]
 _SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}(?:\.\d+)?")
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _EARLIEST_YEAR = 1990
 
 
@@ -96,5 +96,5 @@ def _days_meant(text: str, order: DateOrder | None) -> set[datetime]:
     days = set()
     for reading in readings:
         with suppress(ValueError):
-            days.add(datetime.strptime(*reading))
+            days.add(datetime.strptime(*reading).replace(tzinfo=UTC))
     return days

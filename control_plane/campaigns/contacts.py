@@ -40,6 +40,7 @@ class Reading:
     contacts: list[Contact] = field(default_factory=list)
     problems: list[BadRow] = field(default_factory=list)
     duplicates: list[BadRow] = field(default_factory=list)
+    refusals: dict[str, Place] = field(default_factory=dict)
 
 
 def read_contacts(rows: Iterable[Row | BadRow], plan: Plan, date_order: DateOrder | None = None) -> Reading:
@@ -48,7 +49,6 @@ def read_contacts(rows: Iterable[Row | BadRow], plan: Plan, date_order: DateOrde
     has_hours = cache(lambda zones: plan.calling_hours.next_opening(now, zones) is not None)
     reading = Reading()
     first: dict[str, Contact] = {}
-    refusals: dict[str, Place] = {}
     for row in rows:
         if isinstance(row, BadRow):
             reading.problems.append(row)
@@ -56,7 +56,7 @@ def read_contacts(rows: Iterable[Row | BadRow], plan: Plan, date_order: DateOrde
         try:
             number = read_number(row.number, _region_of(row, plan.region))
             if refusal := _refusal(row):
-                refusals[e164(number)] = row.place
+                reading.refusals[e164(number)] = row.place
                 raise ValueError(refusal)
             contact = _contact(row, number, plan, date_order)
             if not has_hours(contact.time_zones):
@@ -67,7 +67,7 @@ def read_contacts(rows: Iterable[Row | BadRow], plan: Plan, date_order: DateOrde
         if (earlier := first.setdefault(contact.number, contact)) is not contact:
             reading.duplicates.append(BadRow(row.place, f"{contact.number} is also at {earlier.place}"))
     for contact in first.values():
-        if place := refusals.get(contact.number):
+        if place := reading.refusals.get(contact.number):
             reading.problems.append(BadRow(contact.place, f"{place} says not to call {contact.number}"))
         else:
             reading.contacts.append(contact)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Row, delete, select
+from sqlalchemy import ColumnElement, Exists, Row, delete, exists, select
 
 from control_plane.campaigns.tables import do_not_call
 from control_plane.paging import Position, newest_first
@@ -18,6 +18,10 @@ async def is_on_do_not_call_list(database: Database, account_id: UUID, number: s
             {"account": account_id, "number": number},
         )
     )
+
+
+def listed(account_id: UUID, number: str | ColumnElement[str]) -> Exists:
+    return exists().where(do_not_call.c.account_id == account_id, do_not_call.c.number == number)
 
 
 class DoNotCallList:

@@ -150,9 +150,9 @@ async def add_contacts(
     plan.region = region or plan.region
     rows = await _uploaded_rows(request, number_column)
     reading = await asyncio.to_thread(read_contacts, rows, plan, date_order)
+    added = await store.add(campaign_id, reading.contacts, reading.refusals.keys())
     if not reading.contacts:
         return _none_usable(reading.problems)
-    added = await store.add(campaign_id, reading.contacts)
     known = [BadRow(each.place, f"{each.number} is already in the campaign") for each in added.known]
     return ContactsAdded(
         added=added.new,

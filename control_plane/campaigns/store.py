@@ -1,7 +1,7 @@
 """An account's campaigns. Whatever changes a campaign or its contacts locks the campaign's row first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID, uuid4
@@ -10,9 +10,10 @@ from sqlalchemy import Row, delete, exists, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from control_plane.campaigns.contacts import Contact
+from control_plane.campaigns.do_not_call import listed
 from control_plane.campaigns.plan import Plan
 from control_plane.campaigns.sheets import MAX_ROWS
-from control_plane.campaigns.tables import campaigns, contacts, do_not_call
+from control_plane.campaigns.tables import campaigns, contacts
 from control_plane.limits import TooLarge
 from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
@@ -96,20 +97,25 @@ class CampaignStore:
         async with self._database.transaction() as connection:
             return list(await connection.execute(query.order_by(contacts.c.position).limit(limit)))
 
-    async def add(self, campaign_id: UUID, offered: Sequence[Contact]) -> Added:
+    async def add(self, campaign_id: UUID, offered: Sequence[Contact], refused: Set[str]) -> Added:
+        """Those of the `refused` numbers that an earlier list brought in are called no more."""
         held = contacts.c.campaign_id == campaign_id
         async with self._database.transaction() as connection:
             await self._lock(connection, campaign_id, _OPEN, "take more contacts")
             known = set(await connection.scalars(select(contacts.c.number).where(held)))
+            if withdrawn := known & refused:
+                await connection.execute(
+                    update(contacts)
+                    .where(held, contacts.c.status != "done", contacts.c.number.in_(withdrawn))
+                    .values(status="done", outcome="cancelled", detail="a later list said not to call")
+                )
             new = [contact for contact in offered if contact.number not in known]
             if len(known) + len(new) > MAX_ROWS:
                 raise TooLarge(f"a campaign may have at most {MAX_ROWS:,} contacts")
             for start in range(0, len(new), _ROWS_AT_ONCE):
                 batch = enumerate(new[start : start + _ROWS_AT_ONCE], len(known) + start + 1)
                 await connection.execute(insert(contacts), [_row(campaign_id, *each) for each in batch])
-            is_listed = exists().where(
-                do_not_call.c.account_id == self._account_id, do_not_call.c.number == contacts.c.number
-            )
+            is_listed = listed(self._account_id, contacts.c.number)
             barred = set(
                 await connection.scalars(
                     update(contacts)
@@ -118,6 +124,7 @@ class CampaignStore:
                     .returning(contacts.c.number)
                 )
             )
+            await finish_if_done(connection, campaign_id)
         return Added(
             new=len(new) - len(barred),
             known=[contact for contact in offered if contact.number in known],
@@ -127,25 +134,25 @@ class CampaignStore:
     async def change(self, campaign_id: UUID, settings: Mapping[str, Any]) -> None:
         async with self._database.transaction() as connection:
             campaign = await self._lock(connection, campaign_id, _OPEN, "be changed")
-            await _set(connection, campaign_id, plan=campaign.plan | settings)
+            await set_campaign(connection, campaign_id, plan=campaign.plan | settings)
 
     async def run(self, campaign_id: UUID) -> None:
         async with self._database.transaction() as connection:
             await self._lock(connection, campaign_id, _OPEN, "be started")
             if not await connection.scalar(select(exists().where(contacts.c.campaign_id == campaign_id))):
                 raise Problem(409, "the campaign has no contacts yet")
-            await _set(connection, campaign_id, status="running", detail=None)
+            await set_campaign(connection, campaign_id, status="running", detail=None)
             await finish_if_done(connection, campaign_id)
 
     async def pause(self, campaign_id: UUID) -> None:
         async with self._database.transaction() as connection:
             await self._lock(connection, campaign_id, ("running", "paused"), "be paused")
-            await _set(connection, campaign_id, status="paused")
+            await set_campaign(connection, campaign_id, status="paused")
 
     async def cancel(self, campaign_id: UUID) -> None:
         async with self._database.transaction() as connection:
             await self._lock(connection, campaign_id, (*_OPEN, "cancelled"), "be cancelled")
-            await _set(connection, campaign_id, status="cancelled", detail=None)
+            await set_campaign(connection, campaign_id, status="cancelled", detail=None)
             await connection.execute(
                 update(contacts)
                 .where(contacts.c.campaign_id == campaign_id, contacts.c.status == "waiting")
@@ -169,7 +176,7 @@ class CampaignStore:
         return campaign
 
 
-async def _set(connection: AsyncConnection, campaign_id: UUID, **values: Any) -> None:
+async def set_campaign(connection: AsyncConnection, campaign_id: UUID, **values: Any) -> None:
     await connection.execute(update(campaigns).where(campaigns.c.id == campaign_id).values(values))
 
 
