@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Annotated, Any
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from pydantic import StringConstraints, TypeAdapter
 from pydantic_core import SchemaError as PatternError
 from referencing import Registry
@@ -35,7 +35,7 @@ def checked_schema(schema: dict[str, Any]) -> dict[str, Any]:
     try:
         if len(json.dumps(schema)) > LONGEST_SCHEMA:
             raise ValueError(f"is longer than {LONGEST_SCHEMA} characters")
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(formats=()))
         parts = sum(1 for _ in islice(_parts(schema, schema, 0), MOST_PARTS + 1))
     except SchemaError as error:
         raise ValueError(f"is not a valid JSON schema at {error.json_path}: {error.message[:200]}") from None

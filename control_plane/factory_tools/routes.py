@@ -7,9 +7,9 @@ from uuid import UUID
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
-from agent_toolbox.diary import Diary
-from agent_toolbox.fields import Name, PhoneNumber, Sentence, Strict
-from agent_toolbox.results import Declined
+from agent_factory.tools.diary import Diary
+from agent_factory.tools.fields import Name, PhoneNumber, Sentence, Strict
+from agent_factory.tools.results import Declined
 from control_plane.factory_tools.book import Appointment, Book, Status, Taken, reference
 from control_plane.factory_tools.messages import page_of_messages
 from control_plane.paging import Position
