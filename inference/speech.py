@@ -1,6 +1,7 @@
 """Transcription and speech at OpenAI-compatible endpoints. Importing the SDK is slow, so import this late."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
@@ -14,16 +15,37 @@ from inference.endpoint import Endpoint, Rejected
 
 _MAX_REPLY_BYTES = 8 * 2**20
 
+# Sends a request's URL, headers and body, and gives the status and the body of the reply.
+Post = Callable[[str, Mapping[str, str], bytes], Awaitable[tuple[int, bytes]]]
+
+
+class _Through(httpx2.AsyncBaseTransport):
+    def __init__(self, post: Post) -> None:
+        self._post = post
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        try:
+            status, body = await self._post(str(request.url), request.headers, await request.aread())
+        # The sender's faults are its own package's, which this one cannot name.
+        except Exception as error:
+            raise httpx2.TransportError(str(error)) from None
+        return httpx2.Response(status, content=body)
+
 
 class _Audio(Chat):
-    """The same guarded client, at the endpoint's audio routes. Raises `Rejected`."""
+    """The chat client, at the endpoint's audio routes. `post` is for an address that needs guarding."""
 
-    def __init__(self, endpoint: Endpoint, seconds: float) -> None:
+    def __init__(self, endpoint: Endpoint, seconds: float, post: Post | None = None) -> None:
         super().__init__(endpoint)
+        if post is not None:
+            hooks = {"request": [self._set_headers]}
+            http = httpx2.AsyncClient(transport=_Through(post), trust_env=False, event_hooks=hooks)
+            self._client = self._client.with_options(http_client=http)
         self._seconds = seconds
         self._audio = self._client.audio.with_streaming_response
 
     async def _body(self, request: AbstractAsyncContextManager[openai.AsyncAPIResponse[Any]]) -> bytes:
+        """Raises `Rejected`."""
         body, host = bytearray(), self._endpoint.host
         try:
             async with asyncio.timeout(self._seconds), request as response:

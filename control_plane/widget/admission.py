@@ -12,6 +12,7 @@ from control_plane.agents.agent import Agent
 from control_plane.node import Node
 from control_plane.storage.database import Unavailable
 from control_plane.web.dependencies import node_of
+from control_plane.widget.own_speech import OwnSpeech, own_speech
 from control_plane.widget.tokens import holder_of
 
 _EVERYONE = ""
@@ -33,6 +34,7 @@ class Visit:
     token: str
     origin: str
     visitor: str
+    own_speech: OwnSpeech | None
 
     async def count_message(self) -> None:
         """Raises `Refusal`. A conversation has limits of its own, so it goes on without the database."""
@@ -85,7 +87,8 @@ async def admit(connection: HTTPConnection, token: str) -> Visit:
     node, origin = node_of(connection), connection.headers.get("origin", "")
     agent = await _agent_for(node, token, origin)
     address = visitor_address(connection, node.settings.widget_proxy_hops)
-    visit = Visit(node, agent, token, origin, node.vault.digest(agent.id.bytes + address.encode()))
+    visitor = node.vault.digest(agent.id.bytes + address.encode())
+    visit = Visit(node, agent, token, origin, visitor, await own_speech(node, agent.account_id))
     await visit.count_conversation()
     return visit
 

@@ -8,32 +8,47 @@ from pydantic_settings import BaseSettings
 from control_plane.model_settings import ApiKey, BaseUrl, Name
 from inference.endpoint import Endpoint
 
+SPEECH_MODEL = "gpt-4o-mini-tts"
+TRANSCRIPTION_MODEL = "gpt-4o-mini-transcribe"
+VOICE = "alloy"
+
+AudioFormat = Literal["mp3", "wav"]
+
 
 class SpeechSettings(BaseSettings):
     speech_base_url: BaseUrl | None = None
     speech_api_key: ApiKey | None = None
-    speech_model: Name = "gpt-4o-mini-tts"
-    speech_voice: Name = "alloy"
-    speech_format: Literal["mp3", "wav"] = "mp3"
+    speech_model: Name = SPEECH_MODEL
+    speech_voice: Name = VOICE
+    speech_format: AudioFormat = "mp3"
     speech_timeout_seconds: float = Field(default=10, gt=0, le=120)
 
     transcription_base_url: BaseUrl | None = None
     transcription_api_key: ApiKey | None = None
-    transcription_model: Name = "gpt-4o-mini-transcribe"
+    transcription_model: Name = TRANSCRIPTION_MODEL
+
+    local_transcription_model: str | None = None
+    local_speech_voice: str | None = None
 
     widget_proxy_hops: int = Field(default=0, ge=0, le=10)
 
     @model_validator(mode="after")
     def _both_ways(self) -> Self:
-        if (self.transcription_base_url or self.transcription_api_key) and not self.has_speech:
+        hears = self.transcription_base_url or self.transcription_api_key or self.local_transcription_model
+        if hears and not self.has_voice:
             raise ValueError(
-                "SIDECAR_SPEECH_BASE_URL: voice needs this too, or SIDECAR_SPEECH_API_KEY for OpenAI"
+                "SIDECAR_SPEECH_BASE_URL: voice needs this too, or SIDECAR_SPEECH_API_KEY for OpenAI, "
+                "or SIDECAR_LOCAL_SPEECH_VOICE"
+            )
+        if self.has_voice and not (hears or self.speech_base_url or self.speech_api_key):
+            raise ValueError(
+                "SIDECAR_LOCAL_TRANSCRIPTION_MODEL: voice needs this too, or SIDECAR_TRANSCRIPTION_BASE_URL"
             )
         return self
 
     @property
-    def has_speech(self) -> bool:
-        return bool(self.speech_base_url or self.speech_api_key)
+    def has_voice(self) -> bool:
+        return bool(self.speech_base_url or self.speech_api_key or self.local_speech_voice)
 
     def speech_endpoint(self) -> Endpoint:
         key = self.speech_api_key.get_secret_value() if self.speech_api_key else None

@@ -11,19 +11,29 @@ from yarl import URL
 from control_plane.agents.agent import Agent
 from control_plane.factory.conversation import NoTalkingModel
 from control_plane.node import Node
+from control_plane.outbound import Refused
 from control_plane.storage.database import Unavailable
-from control_plane.web.dependencies import NodeDep, OwnAgent
+from control_plane.web.bodies import JsonRoute
+from control_plane.web.dependencies import AccountId, NodeDep, OwnAgent, found
 from control_plane.web.problems import Problem
 from control_plane.widget import scripts
 from control_plane.widget.admission import Refusal, admit
+from control_plane.widget.own_speech import (
+    OwnSpeech,
+    SpeechChoice,
+    forget_own_speech,
+    own_speech,
+    store_own_speech,
+)
 from control_plane.widget.session import Session
 from control_plane.widget.tokens import token_of
 from control_plane.widget.voice import why_no_voice
 from control_plane.widget.wire import Wire
+from inference.endpoint import OPENAI_URL
 
 logger = logging.getLogger(__name__)
 
-router = APIRouter(tags=["widget"])
+router = APIRouter(tags=["widget"], route_class=JsonRoute)
 
 
 class Embedding(BaseModel):
@@ -47,6 +57,30 @@ async def get_snippet(node: NodeDep, agent: OwnAgent) -> Embedding:
 async def rotate_widget_token(node: NodeDep, agent: OwnAgent) -> Embedding:
     """The old token starts nothing more, and its conversations end at their next message."""
     return await _embedding(node, agent, rotate=True)
+
+
+@router.put("/v1/speech")
+async def set_speech(node: NodeDep, account_id: AccountId, speech: OwnSpeech) -> SpeechChoice:
+    """Have this account's widgets use an OpenAI-compatible endpoint of its own. The key is never shown."""
+    if speech.api_key is None and speech.base_url == OPENAI_URL:
+        raise Problem(422, "api_key: is needed for OpenAI; for another endpoint, give base_url")
+    try:
+        node.outbound.check(speech.base_url)
+    except Refused as error:
+        raise Problem(422, f"base_url: {error}") from None
+    await store_own_speech(node, account_id, speech)
+    return speech
+
+
+@router.get("/v1/speech")
+async def get_speech(node: NodeDep, account_id: AccountId) -> SpeechChoice:
+    return found(await own_speech(node, account_id), "speech endpoint")
+
+
+@router.delete("/v1/speech", status_code=204)
+async def remove_speech(node: NodeDep, account_id: AccountId) -> None:
+    """Go back to the deployment's."""
+    await forget_own_speech(node, account_id)
 
 
 @router.get("/widget.js", include_in_schema=False)
@@ -83,7 +117,7 @@ async def _embedding(node: Node, agent: Agent, *, rotate: bool) -> Embedding:
         raise Problem(409, "only an agent whose provider is factory has a widget")
     token = await token_of(node.database, agent, rotate=rotate)
     origin = str(URL(node.public_url).origin())
-    cause = why_no_voice(node.settings, agent)
+    cause = why_no_voice(node.settings, agent, await own_speech(node, agent.account_id))
     return Embedding(
         snippet=f'<script src="{escape(node.public_url)}/widget.js" data-token="{token}" async></script>',
         token=token,

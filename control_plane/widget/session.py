@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import AsyncExitStack, suppress
 from itertools import count
 
 from adapters.payload import storable_text
@@ -32,7 +33,7 @@ class Session:
         self._visit = visit
         self._conversation = conversation
         self._settings = visit.agent.definition.widget
-        self._has_voice = why_no_voice(visit.node.settings, visit.agent) is None
+        self._has_voice = why_no_voice(visit.node.settings, visit.agent, visit.own_speech) is None
         self._tasks = asyncio.TaskGroup()
         self._turns: asyncio.Queue[str | Utterance] = asyncio.Queue()
         self._turns_offered = 0
@@ -40,6 +41,8 @@ class Session:
         self._reply: Reply | None = None
         self._replying: asyncio.Task[None] | None = None
         self._voice: Voice | None = None
+        self._opening_voice: asyncio.Task[None] | None = None
+        self._closing = AsyncExitStack()
         # Present while the microphone is on.
         self._listener: Listener | None = None
 
@@ -62,12 +65,10 @@ class Session:
         except* TimeoutError:
             over = _Over("too_long")
         finally:
-            try:
-                await self._conversation.end(over.reason)
-            finally:
-                if self._voice is not None:
-                    await self._voice.close()
-        await asyncio.wait_for(self._wire.close(over.reason, over.detail), _FAREWELL_SECONDS)
+            await self._conversation.end(over.reason)
+            await self._closing.aclose()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._wire.close(over.reason, over.detail), _FAREWELL_SECONDS)
 
     async def _read(self) -> None:
         try:
@@ -79,8 +80,11 @@ class Session:
                         raise BadFrame(f"a message is longer than {MAX_MESSAGE_CHARACTERS:,} characters")
                     case Typed(text) if text := storable_text(text).strip():
                         self._offer(text)
-                    case Microphone(on):
-                        await self._switch_voice(on=on)
+                    case Microphone(on=False):
+                        self._stop_listening()
+                    case Microphone() if self._opening_voice is None:
+                        # A local model can take long to load, and typing goes on meanwhile.
+                        self._opening_voice = self._tasks.create_task(self._start_listening())
                     case Shown(sentence) if self._reply is not None:
                         self._reply.note_shown(sentence)
         except BadFrame as error:
@@ -139,17 +143,26 @@ class Session:
         )
         self._replying = self._tasks.create_task(deliver(self._reply))
 
-    async def _switch_voice(self, *, on: bool) -> None:
-        if not on:
-            self._listener = None
-            if self._reply is not None:
-                self._reply.note_shown()
-        elif not self._has_voice:
-            await self._wire.send("voice_failed", part="transcription")
-        elif self._listener is None:
-            self._voice = self._voice or await asyncio.to_thread(open_voice, self._visit.node.settings)
+    async def _start_listening(self) -> None:
+        if not self._has_voice:
+            await self._wire.send("voice_failed", part="speech")
+            return
+        try:
+            visit = self._visit
+            self._voice = self._voice or await open_voice(visit.node, visit.own_speech, self._closing)
+        except Rejected as error:
+            self._opening_voice = None
+            await self._fall_back_to_text("speech", error)
+        else:
             self._listener = Listener()
             await self._wire.send("listening")
+
+    def _stop_listening(self) -> None:
+        if self._opening_voice is not None:
+            self._opening_voice.cancel()
+        self._listener = self._opening_voice = None
+        if self._reply is not None:
+            self._reply.note_shown()
 
     async def _transcribe(self, utterance: Utterance) -> str:
         assert self._voice is not None
@@ -172,5 +185,5 @@ class Session:
 
     async def _fall_back_to_text(self, part: str, error: Rejected) -> None:
         logger.warning("%s failed in call %s: %s", part, self._conversation.call.id, redact_text(str(error)))
-        await self._switch_voice(on=False)
+        self._stop_listening()
         await self._wire.send("voice_failed", part=part)

@@ -11,6 +11,13 @@ widget_tokens = Table(
     Column("token", Text, nullable=False, unique=True),
 )
 
+speech_endpoints = Table(
+    "speech_endpoints",
+    metadata,
+    Column("account_id", ForeignKey("accounts.id"), primary_key=True),
+    Column("sealed", Text, nullable=False),
+)
+
 widget_counts = Table(
     "widget_counts",
     metadata,

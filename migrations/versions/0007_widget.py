@@ -1,4 +1,4 @@
-"""The web widget's tokens and rate limits."""
+"""The web widget's tokens and rate limits, and accounts' own speech endpoints."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,6 +13,11 @@ def upgrade() -> None:
         sa.Column("agent_id", sa.Uuid(), sa.ForeignKey("agents.id"), primary_key=True),
         sa.Column("account_id", sa.Uuid(), sa.ForeignKey("accounts.id"), nullable=False),
         sa.Column("token", sa.Text(), nullable=False, unique=True),
+    )
+    op.create_table(
+        "speech_endpoints",
+        sa.Column("account_id", sa.Uuid(), sa.ForeignKey("accounts.id"), primary_key=True),
+        sa.Column("sealed", sa.Text(), nullable=False),
     )
     op.create_table(
         "widget_counts",
