@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 
 from control_plane.settings import Settings
+from control_plane.telephony.sms import messages_of, note_delivery
+from tests.support.calls import delivery
 from tests.support.toolbox import NUMBER, ToolCall
-from tests.support.twilio import Twilio
+from tests.support.twilio import ACCOUNT_SID, Twilio
 
 TEXTED = "I've sent you a text with the address."
 
@@ -18,10 +20,12 @@ def twilio():
 
 @pytest.fixture
 def begin(server, node, agent, twilio):
+    number = twilio.unsold_number()
+    twilio.numbers["PN1"] = {"account_sid": ACCOUNT_SID, "phone_number": number}
     server.sql(
         "INSERT INTO phone_numbers (id, account_id, agent_id, number, status) SELECT gen_random_uuid(),"
         " account_id, id, %s, 'active' FROM agents WHERE id = %s",
-        twilio.unsold_number(),
+        number,
         agent.id,
     )
     yield lambda *caller, **sms: ToolCall.begin(
@@ -65,3 +69,13 @@ async def test_missing_credentials_are_named(node, agent):
     call = await ToolCall.begin(node, agent, sms={})
     assert "SIDECAR_TWILIO_ACCOUNT_SID" in (await call.run("send_sms", body="Hello")).result["error"]
     assert (call.findings(TEXTED), call.evidence.may_have_happened) == (["tool_failed"], False)
+
+
+async def test_a_later_report_of_no_delivery_replaces_the_result(node, agent, begin, twilio):
+    call = await begin()
+    await call.run("send_sms", body="1 Main Street")
+    agent.send(delivery(*call.events, call_id=call.ref.provider_call_id))
+    assert agent.call()["tools"][0]["outcome"] == "succeeded"
+    (row,) = await messages_of(node, call.ref.id)
+    await note_delivery(node, row.account_id, row.id, row.sid, "undelivered", 30003)
+    assert [tool["outcome"] for tool in agent.call()["tools"]] == ["failed"]
