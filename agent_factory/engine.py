@@ -23,10 +23,11 @@ from reducer.state import CallState
 
 logger = logging.getLogger(__name__)
 
-LONGEST_TURN = 4000
+LONGEST_TURN = 10_000
 LONGEST_REPLY = 8000
 MOST_ROUNDS = 8
 MOST_CALLS_AT_ONCE = 8
+_LONGEST_MESSAGE = 4000
 _SILENT_TOOL_SECONDS = 2.0
 _NEXT_KEY_SECONDS = 1.5
 
@@ -44,6 +45,9 @@ class Services(Protocol):
         """Words as they come, "" for other signs of life, and last the tool calls. The exchange is logged."""
 
     async def run_tool(self, run_id: str, name: str, arguments: Any) -> ToolResult: ...
+
+    async def run_rescue_tool(self, run_id: str, name: str, arguments: Any) -> ToolResult:
+        """`take_message` or `transfer_call`, whatever tools the model has."""
 
     async def state(self) -> CallState:
         """Σ, with every result that was given to `log_result`."""
@@ -63,14 +67,14 @@ class Services(Protocol):
 
 @dataclass(frozen=True)
 class Setup:
-    """`rescuer` is the destination that takes the call if the model fails."""
+    """`can_transfer`: there is someone to take the call if the model fails."""
 
     script: Script
     progress: Progress
     began: datetime
     variables: Mapping[str, str]
     notices: Sequence[str]
-    rescuer: str | None = None
+    can_transfer: bool = False
     history: History = field(default_factory=History)
 
 
@@ -307,7 +311,7 @@ class Engine:
         call_id = f"rescue_{len(self._history.messages)}"
         self._history.agent("", [tool_call(call_id, name, arguments)])
         self._services.log_history(self._history.messages)
-        result = await self._services.run_tool(call_id, name, arguments)
+        result = await self._services.run_rescue_tool(call_id, name, arguments)
         self._history.result(call_id, result.result)
         self._services.log_result(call_id, name, result)
         return result
@@ -315,8 +319,8 @@ class Engine:
     async def _apologise(self, reply: Reply) -> Ending:
         self._say(reply, self._lines.apology)
         ending = None
-        if self._setup.rescuer is not None:
-            effect = (await self._run_ourselves("transfer_call", {"destination": self._setup.rescuer})).effect
+        if self._setup.can_transfer:
+            effect = (await self._run_ourselves("transfer_call", {})).effect
             ending = Transfer(effect.number) if isinstance(effect, tools.Transfer) else None
         self._is_taking_message = ending is None
         self._say(reply, self._lines.transfer if ending else self._lines.leave_message)
@@ -324,7 +328,7 @@ class Engine:
         return ending
 
     async def _take_message(self, words: str, reply: Reply) -> Ending:
-        result = await self._run_ourselves("take_message", {"message": words[:LONGEST_TURN]})
+        result = await self._run_ourselves("take_message", {"message": words[:_LONGEST_MESSAGE]})
         outcome = self._lines.message_saved if result.status == "ok" else self._lines.message_lost
         self._say(reply, f"{outcome} {self._lines.goodbye}")
         self._services.log_history(self._history.messages)

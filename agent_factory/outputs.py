@@ -18,7 +18,7 @@ class EndOfReply:
 
 @dataclass(frozen=True)
 class Transfer:
-    """Once the reply has been heard. Only the phone channel is asked to."""
+    """Once the reply has been heard. The widget is never asked to, and the terminal only shows it."""
 
     number: str
 

@@ -23,6 +23,8 @@ Prompt = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_0
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 ToolNames = Annotated[list[Identifier], Field(max_length=64), BeforeValidator(_listed)]
 Variables = Annotated[dict[Identifier, Words], Field(max_length=100)]
+# Read in this order, so that "off" is a switch and not the words to say.
+Notice = Annotated[bool | Sentence, Field(union_mode="left_to_right")]
 
 
 class Exit(Strict):
@@ -47,8 +49,8 @@ class Stage(Strict):
 class Notices(Strict):
     """Each is on, off, or the operator's own words."""
 
-    ai: bool | Sentence = True
-    recording: bool | Sentence = True
+    ai: Notice = True
+    recording: Notice = True
 
     def sentences(self, *, is_recorded: bool) -> list[str]:
         chosen = ((self.ai, AI_NOTICE), (is_recorded and self.recording, RECORDING_NOTICE))

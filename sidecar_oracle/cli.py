@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sidecar_oracle.commands import audit, calls, connect, evaluate, keys, servers
+from sidecar_oracle.commands import agents, audit, calls, connect, evaluate, keys, servers
 from sidecar_oracle.private.errors import StartupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -14,6 +14,8 @@ app.command()(servers.serve)
 app.command()(connect.connect)
 app.command("import")(calls.import_calls)
 app.command()(calls.replay)
+app.command()(agents.chat)
+app.add_typer(agents.app, name="agents")
 app.add_typer(keys.app, name="keys")
 app.add_typer(evaluate.app, name="eval")
 for part in (servers.api, servers.worker, servers.migrate, servers.doctor):

@@ -18,6 +18,7 @@ from control_plane.limits import MAX_WEBHOOK_BYTES
 from control_plane.node import Node
 from control_plane.vendors.follower import Follower
 from inference import language
+from sidecar_oracle.agents.api import ADDRESS_FILE
 from sidecar_oracle.deployment import Deployment, joined, owned
 from sidecar_oracle.logs import configure_logging
 from sidecar_oracle.private.errors import StartupError
@@ -33,7 +34,12 @@ _IDLE_CONNECTION_SECONDS = 75  # Longer than a load balancer's usual minute, so 
 def serve_everything(host: str, port: int, data_dir: Path | None) -> None:
     deployment = Deployment.from_environment(data_dir)
     with listening(host, port) as listener, everything(deployment) as deployment:
-        uvloop.run(_serve_until_stopped(deployment, listener))
+        address = deployment.data_dir / ADDRESS_FILE
+        address.write_text(address_of(listener))
+        try:
+            uvloop.run(_serve_until_stopped(deployment, listener))
+        finally:
+            address.unlink(missing_ok=True)
 
 
 def serve_api(host: str, port: int, data_dir: Path | None) -> None:

@@ -15,7 +15,15 @@ from agent_factory.engine import LONGEST_TURN
 from agent_factory.script import Variables
 from control_plane.agents.agent import Agent
 from control_plane.agents.fields import Strict
-from control_plane.factory.conversation import Conversation, Factory, HangUp, NoTalkingModel, Outputs, Say
+from control_plane.factory.conversation import (
+    Conversation,
+    Factory,
+    HangUp,
+    NoTalkingModel,
+    Outputs,
+    Say,
+    Transfer,
+)
 from control_plane.limits import MAX_API_BYTES
 from control_plane.storage.database import Unavailable
 from control_plane.web.dependencies import node_of
@@ -140,12 +148,14 @@ class _Chat:
                 await _send(self._socket, {"type": "say", "text": output.text})
             else:
                 last = output
-        hang_up = last if isinstance(last, HangUp) else None
-        if last is not None:
-            ending = {"stage": conversation.stage, "hangs_up": hang_up is not None}
-            await _send(self._socket, {"type": "end_of_reply", **ending})
-        if hang_up is not None:
-            await conversation.end(hang_up.reason)
+        if last is None:
+            return
+        number = last.number if isinstance(last, Transfer) else None
+        reason = last.reason if isinstance(last, HangUp) else number and "transferred"
+        ending = {"stage": conversation.stage, "hangs_up": bool(reason), "transfer_to": number}
+        await _send(self._socket, {"type": "end_of_reply", **ending})
+        if reason:
+            await conversation.end(reason)
             await _close(self._socket)
 
 

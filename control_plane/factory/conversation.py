@@ -12,7 +12,8 @@ from agent_factory.history import History
 from agent_factory.outputs import EndOfReply, HangUp, Output, Say, Transfer
 from agent_factory.reply import Outputs
 from agent_factory.stages import Progress
-from agent_factory.tools import specs
+from agent_factory.tools import ToolSettings, specs
+from agent_factory.tools.settings import Destination
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition, patched
 from control_plane.factory.services import CURSOR, CallServices, Standing, state_in_time
@@ -88,9 +89,13 @@ class Factory:
         assert script is not None and settings is not None
 
         context = CallContext(agent, call, channel, caller_number, agent_number)
-        # Whatever the model is offered, a message can be left when it fails.
-        toolbox = Toolbox(node, settings.model_copy(update={"take_message": True}), context)
-        services = CallServices(node, agent, call, self._talkers.of(agent), toolbox)
+        rescuers = settings.transfers[:1]
+        if number := agent.definition.phone.fallback_number:
+            rescuers = [Destination.model_construct(name="a person", number=number)]
+        toolbox, rescue = (
+            Toolbox(node, each, context) for each in (settings, ToolSettings(transfers=rescuers))
+        )
+        services = CallServices(node, agent, call, self._talkers.of(agent), toolbox, rescue)
         facts = {"channel": channel, "direction": direction, "caller_number": caller_number or "unknown"}
         notices = [] if standing else script.notices.sentences(is_recorded=is_recorded)
         setup = Setup(
@@ -99,7 +104,7 @@ class Factory:
             began=datetime.now(settings.appointments.zone if settings.appointments else UTC),
             variables={"business": agent.definition.name, **script.variables, **(variables or {}), **facts},
             notices=list(dict.fromkeys([*notices, notice] if notice else notices)),
-            rescuer=settings.transfers[0].name if settings.transfers and channel == "phone" else None,
+            can_transfer=bool(rescuers) and channel == "phone",
             history=History.of(state) if standing else History(),
         )
         conversation = Conversation(setup, services, agent, call)

@@ -8,7 +8,6 @@ from typing import Any, TypedDict
 
 from agent_factory.history import Message
 from agent_factory.tools import ToolResult
-from agent_factory.tools.results import may_have_happened
 from control_plane.agents.agent import Agent
 from control_plane.factory.talker import Talker
 from control_plane.factory_tools.toolbox import Toolbox
@@ -36,23 +35,25 @@ class Standing(TypedDict):
 
 
 class CallServices:
-    def __init__(self, node: Node, agent: Agent, call: CallRef, talker: Talker, toolbox: Toolbox) -> None:
+    def __init__(
+        self, node: Node, agent: Agent, call: CallRef, talker: Talker, toolbox: Toolbox, rescue: Toolbox
+    ) -> None:
         self._node = node
         self._agent = agent
         self._call = call
         self._talker = talker
         self._toolbox = toolbox
+        self._rescue = rescue
         self._results: list[ToolReturned] = []
 
     def ask(self, request: dict[str, Any]) -> AsyncGenerator[str | list[Message], None]:
         return self._talker.ask(self._call, request)
 
     async def run_tool(self, run_id: str, name: str, arguments: Any) -> ToolResult:
-        try:
-            return await self._toolbox.run(run_id, name, arguments)
-        except Exception:
-            logger.exception("call %s: the tool %s broke", self._call.id, name)
-            return may_have_happened("the tool broke off")
+        return await self._toolbox.run(run_id, name, arguments)
+
+    async def run_rescue_tool(self, run_id: str, name: str, arguments: Any) -> ToolResult:
+        return await self._rescue.run(run_id, name, arguments)
 
     async def state(self) -> CallState:
         state = await state_in_time(self._node, self._agent, self._call)

@@ -1,0 +1,1 @@
+"""Agents from the command line, through a running server's API."""

@@ -1,0 +1,151 @@
+"""An agent's file, in YAML or JSON, with the line of each value."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from adapters.files.text import Text
+from adapters.payload import MAX_NESTING, decode_json
+from sidecar_oracle.audit.sources import cause_of
+from sidecar_oracle.private.errors import StartupError
+
+MAX_CHARACTERS = 1_000_000
+_MOST_VALUES = 100_000
+_SECRETS = ("api_key", "provider_api_key", "signing_secret", "webhook_secret")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None}
+
+
+class _Fault(Exception):
+    def __init__(self, mark: Any, cause: str) -> None:
+        super().__init__(cause)
+        self.line = mark.line + 1
+
+
+@dataclass(frozen=True)
+class AgentFile:
+    path: Path
+    fields: dict[str, Any]
+    root: yaml.Node | None
+
+    def complaint(self, place: Sequence[str | int], cause: str) -> str:
+        """It names the line of the place, or of the nearest thing around it that the file has."""
+        node, line = self.root, None
+        for part in map(str, place):
+            if isinstance(node, yaml.MappingNode):
+                found = next((pair for pair in node.value if pair[0].value == part), None)
+            elif isinstance(node, yaml.SequenceNode) and part.isdecimal() and int(part) < len(node.value):
+                found = (node.value[int(part)],) * 2
+            else:
+                found = None
+            if found is None:
+                break
+            line, node = found[0].start_mark.line + 1, found[1]
+        where = f"{self.path}:{line}" if line else str(self.path)
+        return ": ".join(filter(None, [where, ".".join(map(str, place)), cause]))
+
+
+def read_agent_file(path: Path) -> AgentFile:
+    source = _source(path)
+    try:
+        fields, root = _parsed(source)
+    except _Fault as fault:
+        raise StartupError(f"{path}:{fault.line}: {fault}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error).splitlines()[0]
+        raise StartupError(f"{path}: neither YAML nor JSON: {cause}") from None
+    if not isinstance(fields, dict):
+        raise StartupError(f"{path}: expected one agent's settings, such as `name: Front desk`")
+    file = AgentFile(path, {"provider": "factory"} | fields, root)
+    _fill_secrets(file, file.fields, ())
+    return file
+
+
+def _source(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            text = Text(stream)
+            source = text.peek(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise StartupError(f"{path}: {cause_of(error)}") from None
+    if text.fault or len(source) > MAX_CHARACTERS:
+        raise StartupError(f"{path}: {text.fault or f'longer than {MAX_CHARACTERS:,} characters'}")
+    return source.rstrip("\x1a")
+
+
+def _parsed(source: str) -> tuple[Any, yaml.Node | None]:
+    with suppress(ValueError):
+        fields = decode_json(source)
+        # JSON is nearly YAML, which is enough to find its lines.
+        with suppress(yaml.YAMLError):
+            return fields, yaml.compose(source.replace("\t", " "), yaml.SafeLoader)
+        return fields, None
+    try:
+        documents = [node for node in yaml.compose_all(source, yaml.SafeLoader) if node.value]
+    except yaml.MarkedYAMLError as error:
+        cause = str(error.problem)
+        if "'\\t'" in cause:
+            cause = "it allows no tab here, so use spaces"
+        raise _Fault(error.problem_mark, f"not valid YAML: {cause}") from None
+    if len(documents) > 1:
+        raise _Fault(documents[1].start_mark, "a second document begins, and a file holds one agent")
+    return (_Values().of(documents[0], 0), documents[0]) if documents else (None, None)
+
+
+class _Values:
+    """Only JSON's words and numbers lose their text. YAML's own rules would spoil +1415…, 09:00 and NO."""
+
+    def __init__(self) -> None:
+        self._values = 0
+        self._characters = 0
+
+    def of(self, node: yaml.Node, depth: int) -> Any:
+        self._values += 1
+        self._characters += len(node.value)
+        if depth > MAX_NESTING or self._values > _MOST_VALUES or self._characters > MAX_CHARACTERS:
+            raise _Fault(node.start_mark, "the file is too large or too deep, counting each use of an alias")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, depth + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.of(each, depth + 1) for each in node.value]
+        if getattr(node, "style", None) or (node.tag.endswith(":str") and not _NUMBER.fullmatch(node.value)):
+            return node.value
+        if _NUMBER.fullmatch(node.value):
+            return decode_json(node.value)
+        return _WORDS.get(node.value.lower(), node.value)
+
+    def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise _Fault(key.start_mark, "text that begins with { or [ needs quotes")
+            if key.value in own:
+                raise _Fault(key.start_mark, f"{key.value[:80]} is given twice")
+            if key.value == "<<":
+                for each in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    if not isinstance(each, yaml.MappingNode):
+                        raise _Fault(key.start_mark, "<< takes a mapping, or a list of them")
+                    merged = self.of(each, depth) | merged
+            elif value.value != "" or value.style:
+                own[key.value] = self.of(value, depth)
+        return merged | own
+
+
+def _fill_secrets(file: AgentFile, fields: dict[str, Any], place: tuple[str, ...]) -> None:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            _fill_secrets(file, value, (*place, name))
+        elif name in _SECRETS and isinstance(value, str) and (found := _VARIABLE.fullmatch(value)):
+            if not os.environ.get(found[1]):
+                raise StartupError(
+                    file.complaint((*place, name), f"{found[1]} is not set in the environment")
+                )
+            fields[name] = os.environ[found[1]]
