@@ -1,14 +1,15 @@
 """Phone calls as the network sees them: who was rung, whether they answered, and how it ended."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal, Self
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, Row, func, insert, null, select, update
+from sqlalchemy import ColumnElement, Row, delete, func, insert, null, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from control_plane.agents.agent import Agent
+from control_plane.log.ref import CallRef
 from control_plane.node import Node
 from control_plane.paging import Position, newest_first
 from control_plane.telephony.accounts import PhoneAccount, lock_account
@@ -43,14 +44,17 @@ class PhoneCall:
     connected_at: datetime | None
     ended_at: datetime | None
     created_at: datetime
-    # The call in the log. There is none unless the agent was connected.
-    call_id: UUID | None
 
     @classmethod
     def of(cls, row: Row[Any]) -> Self:
-        values = row._asdict() | {"call_id": row.call_id if row.connected_at else None}
-        del values["check_at"]
-        return cls(**values)
+        return cls(**{each.name: getattr(row, each.name) for each in fields(cls)})
+
+    @property
+    def call_id(self) -> UUID | None:
+        """The call in the log. There is none unless the agent was connected."""
+        if self.sid is None or self.connected_at is None:
+            return None
+        return CallRef.of(self.account_id, self.agent_id, self.sid).id
 
     @property
     def is_machine(self) -> bool:
@@ -110,7 +114,6 @@ async def take_call(
             account,
             id=uuid4(),
             agent_id=agent.id,
-            call_id=agent.call(sid).id,
             sid=sid,
             direction="inbound",
             agent_number=agent_number,
@@ -124,19 +127,17 @@ async def note_status(
 ) -> PhoneCall | None:
     """Reports repeat and overtake each other, so a call only ever moves forward."""
     this = phone_calls.c.id == call.id
-    agent = await node.directory.get(call.agent_id)
     async with node.database.transaction() as connection:
         row = (await connection.execute(select(phone_calls).where(this).with_for_update())).first()
         if row is None or row.sid not in (None, sid):
             return None
-        values: dict[str, Any] = {"answered_by": row.answered_by or answered_by}
-        if sid is not None:
-            values |= {"sid": sid, "call_id": agent.call(sid).id}
+        values: dict[str, Any] = {"sid": sid, "answered_by": row.answered_by or answered_by}
         if _rank(status) > _rank(row.status):
             values["status"] = status
             if status in _ENDINGS:
                 check_at = after(_GRACE_SECONDS) if row.connected_at else None
                 values |= {"ended_at": func.now(), "variables": null(), "check_at": check_at}
+                values["call_id"] = PhoneCall.of(row).call_id
         changed = await connection.execute(
             update(phone_calls).where(this).values(values).returning(phone_calls)
         )
@@ -165,6 +166,23 @@ async def check_in(node: Node, phone_call_id: UUID, seconds: float | None) -> No
     statement = update(phone_calls).where(phone_calls.c.id == phone_call_id)
     async with node.database.transaction() as connection:
         await connection.execute(statement.values(check_at=None if seconds is None else after(seconds)))
+
+
+async def close(node: Node, call: PhoneCall) -> None:
+    """End the log if no node has, and finish an erasure that was made while the call lasted."""
+    if call.sid is not None and call.call_id is not None:
+        if await is_erased(node, call.call_id):
+            async with node.database.transaction() as connection:
+                await connection.execute(delete(phone_calls).where(phone_calls.c.id == call.id))
+            return
+        agent = await node.directory.get(call.agent_id)
+        await node.supervisor.end(agent, agent.call(call.sid), "hung_up")
+    await check_in(node, call.id, None)
+
+
+async def is_erased(node: Node, call_id: UUID) -> bool:
+    query = "SELECT true FROM calls WHERE id = %(id)s AND status = 'erased'"
+    return bool(await node.database.run(query, {"id": call_id}))
 
 
 def _rank(status: str) -> int:

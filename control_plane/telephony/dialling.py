@@ -12,7 +12,7 @@ from control_plane.campaigns.do_not_call import is_on_do_not_call_list
 from control_plane.node import Node
 from control_plane.telephony import calls
 from control_plane.telephony.accounts import PhoneAccount, lock_account, phone_account
-from control_plane.telephony.addresses import callback_url
+from control_plane.telephony.addresses import callback_url, check_reachable
 from control_plane.telephony.calls import PhoneCall, read_call
 from control_plane.telephony.errors import (
     Conflict,
@@ -57,6 +57,7 @@ async def dial(
         is_repeat = await once.is_repeat(connection)
     if not is_repeat:
         twilio = account.twilio
+        check_reachable(node.settings)
         ours = await sending_number(node, agent, from_number)
         theirs = account.allowed_number(to, country_of(ours))
         if await is_on_do_not_call_list(node.database, account.id, theirs):
@@ -88,10 +89,7 @@ async def hang_up(node: Node, call: PhoneCall) -> None:
 async def follow_up(node: Node, call: PhoneCall) -> None:
     """Make up for a lost answer, a lost callback, or a node that died holding the socket."""
     if call.ended_at is not None:
-        if call.sid is not None and call.connected_at is not None:
-            agent = await node.directory.get(call.agent_id)
-            await node.supervisor.end(agent, agent.call(call.sid), "hung_up")
-        await calls.check_in(node, call.id, None)
+        await calls.close(node, call)
         return
     twilio = (await phone_account(node, call.account_id)).twilio
     try:

@@ -11,7 +11,7 @@ from control_plane.agents.agent import Agent
 from control_plane.node import Node
 from control_plane.paging import Position, newest_first
 from control_plane.telephony.accounts import HELD, PhoneAccount, lock_account, phone_account
-from control_plane.telephony.addresses import callback_url
+from control_plane.telephony.addresses import callback_url, check_reachable
 from control_plane.telephony.errors import (
     Conflict,
     NotAllowed,
@@ -53,6 +53,7 @@ async def buy(
     """`papers` are the `address_sid` and `bundle_sid` that some countries ask for."""
     account = await phone_account(node, account_id)
     twilio = account.twilio
+    check_reachable(node.settings)
     if papers and not account.has_own_credentials:
         raise NotAllowed("address_sid and bundle_sid need the account's own Twilio credentials")
     number = account.allowed_number(wanted)
@@ -62,11 +63,7 @@ async def buy(
             await _check_not_held(twilio, number)
             bought = await twilio.ask(
                 lambda client: client.incoming_phone_numbers.create(
-                    phone_number=number,
-                    friendly_name=_label(once.id),
-                    voice_url=callback_url(node, account_id, "voice"),
-                    status_callback=callback_url(node, account_id, "status"),
-                    **papers,
+                    phone_number=number, friendly_name=_label(once.id), **_urls(node, account_id), **papers
                 )
             )
         except Unconfirmed:
@@ -94,6 +91,11 @@ async def confirm_purchase(node: Node, row: NumberRow) -> None:
 
 
 async def assign(node: Node, row: NumberRow, agent_id: UUID | None) -> NumberRow:
+    """Also points the number at today's public URL."""
+    if row.status == "active" and agent_id is not None:
+        twilio, urls = (await phone_account(node, row.account_id)).twilio, _urls(node, row.account_id)
+        check_reachable(node.settings)
+        await twilio.ask(lambda client: client.incoming_phone_numbers(row.sid).update(**urls))
     if (assigned := await _set(node, row.id, HELD, agent_id=agent_id)) is None:
         raise Conflict(f"{row.number} is not held by this account any more")
     return assigned
@@ -173,6 +175,13 @@ async def _held(twilio: Twilio, number: str) -> list[Any]:
 
 def _not_available(number: str) -> Refused:
     return Refused(f"{number} is not available; search again")
+
+
+def _urls(node: Node, account_id: UUID) -> dict[str, str]:
+    return {
+        "voice_url": callback_url(node, account_id, "voice"),
+        "status_callback": callback_url(node, account_id, "status"),
+    }
 
 
 def _label(number_id: UUID) -> str:

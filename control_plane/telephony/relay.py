@@ -93,7 +93,7 @@ class Session:
     async def run(self) -> None:
         try:
             async with asyncio.timeout(self._conversation.agent.definition.phone.max_minutes * 60):
-                self._speak(self._conversation.greet())
+                await self._say(self._conversation.greet(), self._turn)
                 while True:
                     await self._handle(await _next_frame(self._socket))
         except WebSocketDisconnect as closed:
@@ -147,14 +147,15 @@ class Session:
                         case Say() if output.text:
                             is_open = True
                             self._playback.queue(output.text)
-                            await _send(self._socket, type="text", token=output.text, last=False)
+                            fixed = {} if output.interruptible else {"interruptible": False}
+                            await _send(self._socket, type="text", token=output.text, last=False, **fixed)
                         case EndOfReply() if is_open:
                             is_open = False
                             await _send(self._socket, type="text", token="", last=True)
                         case Transfer():
                             ending = "transferred", Handoff("transfer", output.number)
                         case HangUp():
-                            ending = "agent_hung_up", Handoff("hang_up")
+                            ending = output.reason, Handoff("hang_up")
         except Exception:
             logger.exception("a reply in call %s has failed", self._conversation.call.id)
             await self._rescue("internal_error")

@@ -21,7 +21,7 @@ from control_plane.telephony.numbers import NumberRow
 from control_plane.telephony.settings import Number
 from control_plane.web.bodies import JsonRoute
 from control_plane.web.dependencies import AccountId, NodeDep, Page, PagingDep, found
-from reducer.timeline import transcript
+from reducer.timeline import timeline, transcript
 
 _api = APIRouter(prefix="/v1", tags=["phone"], route_class=JsonRoute)
 
@@ -242,7 +242,7 @@ async def get_recording(node: NodeDep, call: OwnCall) -> Response:
 @_api.get("/calls/{call_id}/transcript", response_class=PlainTextResponse)
 async def get_transcript(node: NodeDep, call: OwnCall) -> PlainTextResponse:
     """One line for each turn."""
-    turns = transcript(await node.log.state(call.id, at_least=call.last_seq))
+    turns = transcript(timeline(await node.log.state(call.id, at_least=call.last_seq)))
     lines = "".join(f"{turn.role.title()}: {' '.join(turn.text.split())}\n" for turn in turns)
     return PlainTextResponse(lines, headers={"X-Content-Type-Options": "nosniff"})
 

@@ -1,5 +1,6 @@
 """Text messages sent during a call, and what their delivery means for the tool call that sent them."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import UUID, uuid5
 
@@ -7,13 +8,15 @@ from sqlalchemy import Row, delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from control_plane.agents.agent import Agent
+from control_plane.log.call_log import Erased
 from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
 from control_plane.supervision import steps
 from control_plane.telephony.accounts import phone_account
 from control_plane.telephony.addresses import callback_url
-from control_plane.telephony.errors import NotAllowed, PhoneError, Refused, Unconfirmed
+from control_plane.telephony.calls import is_erased
+from control_plane.telephony.errors import PhoneError, Refused, Unconfirmed
 from control_plane.telephony.numbers import sending_number
 from control_plane.telephony.once import after, age_seconds
 from control_plane.telephony.regions import country_of
@@ -24,7 +27,6 @@ from reducer.redaction import redact_text
 MessageRow = Row[Any]
 
 LONGEST_TEXT = 1600
-MOST_PER_CALL = 10
 _FAILURES = ("undelivered", "failed", "canceled")
 _SETTLED = ("delivered", *_FAILURES)
 _STEPS = ("unconfirmed", "accepted", "queued", "sending", "sent")
@@ -64,8 +66,7 @@ async def send_sms(
             )
         except PhoneError as error:
             if not isinstance(error, Unconfirmed):
-                async with node.database.transaction() as connection:
-                    await connection.execute(delete(text_messages).where(text_messages.c.id == message_id))
+                await _forget(node, message_id)
             raise
         await note_delivery(node, account.id, message_id, sent.sid, sent.status, sent.error_code)
     row = next((each for each in await messages_of(node, call.id) if each.id == message_id), None)
@@ -97,13 +98,16 @@ async def note_delivery(
     async with node.database.transaction() as connection:
         row = (await connection.execute(statement.returning(text_messages))).first()
     if row is not None and row.status in _SETTLED:
-        await _log_delivery(node, row)
+        with suppress(Erased):
+            await _log_delivery(node, row)
 
 
 async def follow_up(node: Node, row: MessageRow) -> None:
     """Make up for a lost callback, or for one that came before the tool's own result was logged."""
     age = age_seconds(row.created_at)
-    if row.status in _SETTLED:
+    if await is_erased(node, row.call_id):
+        await _forget(node, row.id)
+    elif row.status in _SETTLED:
         await _log_delivery(node, row)
     elif row.sid is not None and age < _STOP_ASKING_SECONDS:
         await _check_in(node, row, max(age, _FIRST_POLL_SECONDS))
@@ -115,8 +119,6 @@ async def follow_up(node: Node, row: MessageRow) -> None:
 
 
 async def _reserve(node: Node, call: CallRef, message_id: UUID, tool_call_id: str, recipient: str) -> bool:
-    if sum(each.id != message_id for each in await messages_of(node, call.id)) >= MOST_PER_CALL:
-        raise NotAllowed(f"one call may send at most {MOST_PER_CALL} text messages")
     statement = insert(text_messages).values(
         id=message_id,
         account_id=call.account_id,
@@ -126,10 +128,16 @@ async def _reserve(node: Node, call: CallRef, message_id: UUID, tool_call_id: st
         tool_call_id=tool_call_id,
         recipient=recipient,
         status="unconfirmed",
+        check_at=after(_FIRST_POLL_SECONDS),
     )
     async with node.database.transaction() as connection:
         made = await connection.scalar(statement.on_conflict_do_nothing().returning(text_messages.c.id))
     return made is not None
+
+
+async def _forget(node: Node, message_id: UUID) -> None:
+    async with node.database.transaction() as connection:
+        await connection.execute(delete(text_messages).where(text_messages.c.id == message_id))
 
 
 async def _log_delivery(node: Node, row: MessageRow) -> None:

@@ -73,6 +73,7 @@ phone_calls = Table(
     Column("id", Uuid, primary_key=True),
     Column("account_id", Uuid, nullable=False),
     Column("agent_id", ForeignKey("agents.id"), nullable=False),
+    # Set when the call ends, so that erasing a live call does not free its place under the limit.
     Column("call_id", Uuid),
     Column("sid", Text, unique=True),
     Column("direction", Text, nullable=False),

@@ -76,7 +76,7 @@ class Twilio(Receiver):
         }
 
     def fail_next(self, method, resource, *faults):
-        """Each is an HTTP status, "timeout" (done, but answered too late) or "lost" (not done or answered)."""
+        """Each is an HTTP status, "timeout" (done, but answered late) or "lost" (not done or answered)."""
         self._faults += [(method, resource, fault) for fault in faults]
 
     def unsold_number(self):
@@ -173,6 +173,8 @@ class Twilio(Receiver):
             return 204, b""
         if request.path.endswith(".mp3"):
             return 200, AUDIO, {"Content-Type": "audio/mpeg"}
+        if "VoiceUrl" in fields:
+            store[sid] |= {"voice_url": fields["VoiceUrl"], "status_callback": fields["StatusCallback"]}
         if fields.get("Status") == "completed":
             threading.Thread(target=store[sid].hang_up, daemon=True).start()
         return 200, _json(store[sid])

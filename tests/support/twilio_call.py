@@ -40,7 +40,7 @@ class Line:
             assert response.is_success, response.text
 
     def open(self, url):
-        return connect(self.reach(url), additional_headers=self._signed(url, {}), proxy=None)
+        return connect(self.reach(url), additional_headers=self._signed(url, {}), proxy=None).__enter__()
 
     def reach(self, url):
         scheme, _, rest = url.partition("://")
