@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from control_plane.campaigns.queue import Claim, Queue
 from control_plane.node import Node
+from control_plane.telephony.accounts import phone_account
 from control_plane.telephony.calls import read_call
 from control_plane.telephony.dialling import dial
 from control_plane.telephony.errors import Conflict, NotAllowed, NotSetUp, OnDoNotCallList, Refused, TryLater
@@ -44,6 +45,7 @@ async def _dial(node: Node, queue: Queue, claim: Claim) -> None:
         await queue.put_back(claim, "the agent has been deleted", must_pause=True)
         return
     try:
+        await _check_set_up(node, claim)
         call = await dial(
             node, agent, claim.number, idempotency_key=claim.idempotency_key, variables=claim.variables
         )
@@ -59,6 +61,12 @@ async def _dial(node: Node, queue: Queue, claim: Claim) -> None:
         await _look_in_on(node, queue, claim)
     else:
         await queue.placed(claim, call.created_at)
+
+
+async def _check_set_up(node: Node, claim: Claim) -> None:
+    """A worker binds no address, so it has none to fall back on. Missing credentials are named first."""
+    if not node.public_url and (await phone_account(node, claim.account_id)).credentials:
+        raise NotSetUp("the worker cannot tell Twilio where to reach us: set SIDECAR_PUBLIC_URL for it")
 
 
 async def _look_in_on(node: Node, queue: Queue, claim: Claim) -> None:

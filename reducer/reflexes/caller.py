@@ -51,7 +51,7 @@ _STOP_CALLING = re.compile(
     r" (?:again|anymore|any more|ever|\||$)"
     r"|(?:^|\|) (?:please )?no more (?:phone )?calls (?:please|thanks|thank you|\||$)"
     r"| (?:take|remove|get) (?:me|us|(?:my|our|this) (?:phone )?number) (?:off|from) (?:of )?your "
-    r"(?:\w+ )?(?:lists?|database)\b"
+    r"(?:(?:call|calling|sales) )?(?:lists?|database)\b"
     r"| (?:unsubscribe me|opt me out|opt out) (?:of|from) (?:these|your|all|future) (?:phone )?calls\b"
     r"|(?:^|\|) (?:please |just )?(?:unsubscribe me|opt me out|(?:remove|delete|lose) my number)"
     r" (?:please|\||$)"
