@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import logging
 import os
 import wave
 from collections.abc import Callable
@@ -24,12 +25,14 @@ class _Model:
         self._name = name
         self._load = cache(partial(load, name))
         self._thread = ThreadPoolExecutor(1)
-
-    async def run(self, use: Callable[[Any], T], seconds: float | None) -> T:
-        """The first use loads the model, and may download it. Raises `Rejected`."""
         # Read on import. Without them, these libraries report usage to their makers.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        # This may download, and goes on while the first visitor speaks. If it fails, `run` tries again.
+        self._thread.submit(self._load)
+
+    async def run(self, use: Callable[[Any], T], seconds: float) -> T:
+        """Raises `Rejected`."""
         try:
             async with asyncio.timeout(seconds):
                 return await asyncio.wrap_future(self._thread.submit(lambda: use(self._load())))
@@ -45,18 +48,10 @@ class _Model:
 _shared_model = cache(_Model)
 
 
-class _Local:
-    def __init__(self, model: _Model, seconds: float) -> None:
-        self._model = model
-        self._seconds = seconds
-
-    async def load(self) -> None:
-        await self._model.run(lambda _: None, None)
-
-
-class LocalTranscriber(_Local):
+class LocalTranscriber:
     def __init__(self, name: str, seconds: float) -> None:
-        super().__init__(_shared_model(name, _load_whisper), seconds)
+        self._model = _shared_model(name, _load_whisper)
+        self._seconds = seconds
 
     async def transcribe(self, wav: bytes, language: str | None = None) -> str:
         def use(whisper: Any) -> str:
@@ -67,9 +62,10 @@ class LocalTranscriber(_Local):
         return await self._model.run(use, self._seconds)
 
 
-class LocalSpeaker(_Local):
+class LocalSpeaker:
     def __init__(self, name: str, seconds: float) -> None:
-        super().__init__(_shared_model(name, _load_piper), seconds)
+        self._model = _shared_model(name, _load_piper)
+        self._seconds = seconds
 
     async def speak(self, text: str) -> bytes:
         def use(voice: Any) -> bytes:
@@ -84,6 +80,7 @@ class LocalSpeaker(_Local):
 def _load_whisper(name: str) -> Any:
     from faster_whisper import WhisperModel
 
+    logging.getLogger("faster_whisper").setLevel(logging.WARNING)
     return WhisperModel(os.fspath(Path(name).expanduser()), device="cpu", compute_type="int8")
 
 

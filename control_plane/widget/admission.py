@@ -16,7 +16,7 @@ from control_plane.widget.own_speech import OwnSpeech, own_speech
 from control_plane.widget.tokens import holder_of
 
 _EVERYONE = ""
-_CHECK_SECONDS = 0.5
+_CHECK_SECONDS = 1.0
 
 
 class Refusal(Exception):
@@ -111,9 +111,9 @@ def visitor_address(connection: HTTPConnection, proxy_hops: int) -> str:
 
 
 async def _agent_for(node: Node, token: str, origin: str) -> Agent:
-    holder = await holder_of(node.database, token)
-    agent = await node.agents.get(*holder) if holder else None
-    if agent is None:
+    agent_id = await holder_of(node.database, token)
+    agent = (await node.agents.load([agent_id]))[0] if agent_id else None
+    if agent is None or agent.deleted:
         raise Refusal("not_allowed", "data-token is not a widget's token, or it has been rotated")
     if origin not in agent.definition.widget.origins:
         raise Refusal("not_allowed", f"the origin '{origin[:300]}' is not in the agent's widget.origins")

@@ -41,7 +41,6 @@ class Session:
         self._reply: Reply | None = None
         self._replying: asyncio.Task[None] | None = None
         self._voice: Voice | None = None
-        self._opening_voice: asyncio.Task[None] | None = None
         self._closing = AsyncExitStack()
         # Present while the microphone is on.
         self._listener: Listener | None = None
@@ -82,9 +81,8 @@ class Session:
                         self._offer(text)
                     case Microphone(on=False):
                         self._stop_listening()
-                    case Microphone() if self._opening_voice is None:
-                        # A local model can take long to load, and typing goes on meanwhile.
-                        self._opening_voice = self._tasks.create_task(self._start_listening())
+                    case Microphone() if self._listener is None:
+                        await self._start_listening()
                     case Shown(sentence) if self._reply is not None:
                         self._reply.note_shown(sentence)
         except BadFrame as error:
@@ -147,20 +145,12 @@ class Session:
         if not self._has_voice:
             await self._wire.send("voice_failed", part="speech")
             return
-        try:
-            visit = self._visit
-            self._voice = self._voice or await open_voice(visit.node, visit.own_speech, self._closing)
-        except Rejected as error:
-            self._opening_voice = None
-            await self._fall_back_to_text("speech", error)
-        else:
-            self._listener = Listener()
-            await self._wire.send("listening")
+        self._voice = self._voice or await open_voice(self._visit.node, self._visit.own_speech, self._closing)
+        self._listener = Listener()
+        await self._wire.send("listening")
 
     def _stop_listening(self) -> None:
-        if self._opening_voice is not None:
-            self._opening_voice.cancel()
-        self._listener = self._opening_voice = None
+        self._listener = None
         if self._reply is not None:
             self._reply.note_shown()
 

@@ -29,11 +29,9 @@ async def token_of(database: Database, agent: Agent, *, rotate: bool = False) ->
     return str(token)
 
 
-async def holder_of(database: Database, token: str) -> tuple[UUID, UUID] | None:
-    """The ids of the account and the agent."""
+async def holder_of(database: Database, token: str) -> UUID | None:
+    """The agent's id."""
     if not _SHAPE.fullmatch(token):
         return None
-    rows = await database.run(
-        "SELECT account_id, agent_id FROM widget_tokens WHERE token = %(token)s", {"token": token}
-    )
-    return (rows[0][0], rows[0][1]) if rows else None
+    rows = await database.run("SELECT agent_id FROM widget_tokens WHERE token = %(token)s", {"token": token})
+    return rows[0][0] if rows else None

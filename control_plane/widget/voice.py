@@ -41,7 +41,7 @@ def why_no_voice(settings: Settings, agent: Agent, own: OwnSpeech | None) -> str
 
 
 async def open_voice(node: Node, own: OwnSpeech | None, closing: AsyncExitStack) -> Voice:
-    """Raises `Rejected`. Loading the SDK, its certificates and models is slow, so it is done in threads."""
+    """Loading the SDK and its certificates is slow, so it is done in threads."""
     await asyncio.to_thread(import_module, "inference.speech")
     from inference.speech import Speaker, Transcriber
 
@@ -61,14 +61,12 @@ async def open_voice(node: Node, own: OwnSpeech | None, closing: AsyncExitStack)
     transcriber: Transcribes
     if own is None and settings.local_transcription_model:
         transcriber = LocalTranscriber(settings.local_transcription_model, seconds)
-        await transcriber.load()
     else:
         transcriber = await asyncio.to_thread(Transcriber, hearing, seconds, post)
         closing.push_async_callback(transcriber.close)
     speaker: Speaks
     if own is None and settings.local_speech_voice:
         speaker = LocalSpeaker(settings.local_speech_voice, seconds)
-        await speaker.load()
     else:
         speaker = await asyncio.to_thread(Speaker, speaking, seconds, post)
         closing.push_async_callback(speaker.close)

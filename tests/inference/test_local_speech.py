@@ -11,7 +11,7 @@ from tests.support.speech_server import hum, wav
 async def test_without_the_extra_the_error_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "faster_whisper", None)
     with pytest.raises(Rejected, match="speech extra"):
-        await LocalTranscriber("not-installed", 30).load()
+        await LocalTranscriber("not-installed", 30).transcribe(wav(hum(1)))
 
 
 @pytest.mark.slow

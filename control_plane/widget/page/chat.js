@@ -5,7 +5,6 @@ const ENDINGS = {
   busy: "There are too many chats right now. Please try again later.",
   not_allowed: "Chat is not available on this page.",
   unavailable: "Chat is not available right now. Please try again later.",
-  failed: "Something went wrong, and this chat has ended.",
   lost: "The connection was lost.",
   idle: "This chat ended because it was quiet for a while.",
   too_long: "This chat has reached its length limit.",
@@ -161,7 +160,7 @@ class Chat {
     this.#view.setVoiceState("Starting the microphone…");
     try {
       const worklet = new URL("widget-microphone.js", this.#script.src);
-      await voice.listen(worklet, (frame) => this.#ear && this.#send(frame), fail);
+      await voice.listen(worklet, (frame) => this.#send(frame), fail);
     } catch {
       fail();
     }

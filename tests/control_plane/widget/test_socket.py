@@ -1,6 +1,8 @@
 import json
+from contextlib import suppress
 
 import pytest
+from websockets import ConnectionClosed
 
 from tests.support.model_server import Reply, error, hang, tool_call
 from tests.support.server import Server
@@ -143,6 +145,14 @@ def test_a_bad_frame_is_refused_with_its_cause(deployed, frame, cause):
     with greeted(widget_agent(deployed)) as visitor:
         visitor.socket.send(frame)
         assert cause in visitor.until("ended")["detail"]
+
+
+def test_a_flood_of_frames_ends_the_conversation(deployed):
+    agent = widget_agent(deployed)
+    with greeted(agent) as visitor, suppress(ConnectionClosed):
+        for _ in range(5000):
+            visitor.socket.send(bytes(2))
+    assert agent.graded()["end_reason"] == "bad_frame"
 
 
 def test_the_agent_can_end_the_chat(deployed, model):
