@@ -1,5 +1,9 @@
 """Letting in only what Twilio signed for this account."""
 
+import asyncio
+from functools import cache
+from importlib import import_module
+from typing import Any
 from uuid import UUID
 
 from starlette.datastructures import ImmutableMultiDict
@@ -16,19 +20,28 @@ Form = ImmutableMultiDict[str, str]
 
 async def signing_account(connection: HTTPConnection, account_id: UUID, form: Form) -> PhoneAccount:
     """The URL is rebuilt from SIDECAR_PUBLIC_URL, since a proxy changes the one that we see."""
-    from twilio.request_validator import RequestValidator
-
     account = await _account(connection, account_id)
     path, query = connection.scope["path"], connection.scope["query_string"].decode("latin-1")
     url = node_of(connection).public_url + path[path.index(PREFIX) :] + (f"?{query}" if query else "")
     urls = [socket_url(url), socket_url(url) + "/"] if connection.scope["type"] == "websocket" else [url]
     signature = connection.headers.get("x-twilio-signature", "")
     if account.credentials is not None:
-        validator = RequestValidator(account.credentials.auth_token)
+        validator = (await _validator_class())(account.credentials.auth_token)
         if any(validator.validate(each, form, signature) for each in urls):
             _verified(connection)[account_id] = account
             return account
     raise Unauthentic("X-Twilio-Signature does not match: check SIDECAR_PUBLIC_URL and the auth token")
+
+
+async def _validator_class() -> Any:
+    """The SDK is loaded by the first callback, on a thread, so that live calls do not wait for it."""
+    return _load_sdk() if _load_sdk.cache_info().currsize else await asyncio.to_thread(_load_sdk)
+
+
+@cache
+def _load_sdk() -> Any:
+    import_module("twilio.twiml.voice_response")
+    return import_module("twilio.request_validator").RequestValidator
 
 
 async def _account(connection: HTTPConnection, account_id: UUID) -> PhoneAccount:

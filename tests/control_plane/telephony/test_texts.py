@@ -54,8 +54,21 @@ def test_a_failure_after_the_call_is_reported_though_its_callback_is_lost(textin
     twilio.deliver(twilio.texts_to(call.from_)[0], "failed", 30008)
     account.hurry("text_messages")
     findings = eventually(lambda: agent.call()["findings"])
-    print(findings, agent.call()["score"])
     assert "unverified_send" in [each["kind"] for each in findings]
+
+
+def test_a_failure_that_overtakes_twilios_answer_stands(texting, twilio, monkeypatch):
+    caller, answer = twilio.unsold_number(), twilio.answer
+
+    def fail_first(request):
+        reply = answer(request)
+        for message in twilio.texts_to(caller):
+            twilio.deliver(message, "failed", 30008)
+        return reply
+
+    monkeypatch.setattr(twilio, "answer", fail_first)
+    agent, _ = texting(caller, "Sorry, I could not send it.")
+    eventually(lambda: outcomes(agent) == ["failed"])
 
 
 def test_a_caller_outside_the_accounts_countries_is_not_texted(texting, twilio):

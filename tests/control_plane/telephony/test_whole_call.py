@@ -1,4 +1,4 @@
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 
 from tests.support.factory import calls
 from tests.support.twilio import AUDIO
@@ -27,7 +27,7 @@ def offered(model):
 
 
 def test_a_call_from_buying_the_number_to_its_grade(account, twilio, model):
-    day = (date.today() + timedelta(days=7)).isoformat()
+    day = (datetime.now(UTC).date() + timedelta(days=7)).isoformat()
     agent = account.agent(**RECEPTIONIST)
     twilio.fail_next("GET", "AvailablePhoneNumbers", 429)
     number = account.listed("available-numbers?area_code=510")[0]["number"]
