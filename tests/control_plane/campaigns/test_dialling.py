@@ -91,6 +91,14 @@ def test_a_list_with_a_machine_a_busy_line_and_an_opt_out(agent, twilio):
     assert again.do("start").outcomes() == [("do_not_call", 0)]
 
 
+def test_an_opt_out_counts_though_the_person_hangs_up_at_once(agent, twilio):
+    [person] = numbers(1)
+    prompt = {"type": "prompt", "voicePrompt": "Stop calling me!", "last": True}
+    twilio.on_dial[person] = lambda call: (call.hear(), call.send(prompt))
+    campaign = Campaign(agent, [person]).do("start")
+    eventually(lambda: campaign.api.get("/v1/do-not-call", params={"phone": person}).json()["data"], 15)
+
+
 def test_the_do_not_call_list_is_read_again_at_the_moment_of_dialling(agent, twilio):
     campaign = Campaign(agent, people := numbers(1))
     campaign.api.post("/v1/do-not-call", json=people).raise_for_status()
