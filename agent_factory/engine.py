@@ -54,6 +54,9 @@ class Services(Protocol):
 
     def log_history(self, messages: Sequence[Message]) -> None: ...
 
+    def log_cut(self, messages: Sequence[Message]) -> None:
+        """As `log_history`, when the last reply has just been shortened."""
+
     def log_result(self, run_id: str, name: str, result: ToolResult) -> None: ...
 
     def log_stage(self, stage: str) -> None: ...
@@ -126,7 +129,7 @@ class Engine:
 
         async def cut() -> None:
             self._history.cut(heard[: LONGEST_REPLY * MOST_ROUNDS])
-            self._services.log_history(self._history.messages)
+            self._services.log_cut(self._history.messages)
 
         if not self._has_ended:
             self._reply.stop()
@@ -317,13 +320,14 @@ class Engine:
         return result
 
     async def _apologise(self, reply: Reply) -> Ending:
-        self._say(reply, self._lines.apology)
+        """Talking over this must not turn the caller's next words into a message without their knowing."""
+        self._say(reply, self._lines.apology, interruptible=False)
         ending = None
         if self._setup.can_transfer:
             effect = (await self._run_ourselves("transfer_call", {})).effect
             ending = Transfer(effect.number) if isinstance(effect, tools.Transfer) else None
         self._is_taking_message = ending is None
-        self._say(reply, self._lines.transfer if ending else self._lines.leave_message)
+        self._say(reply, self._lines.transfer if ending else self._lines.leave_message, interruptible=False)
         self._services.log_history(self._history.messages)
         return ending
 
@@ -334,8 +338,8 @@ class Engine:
         self._services.log_history(self._history.messages)
         return HangUp("model_failed")
 
-    def _say(self, reply: Reply, line: str) -> None:
-        self._history.agent(reply.say(line))
+    def _say(self, reply: Reply, line: str, *, interruptible: bool = True) -> None:
+        self._history.agent(reply.say(line, interruptible=interruptible))
 
 
 async def _refuse(run_id: str, name: str, arguments: Any) -> ToolResult:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Say:
-    """The next piece of a reply, with its own spaces. A notice is not `interruptible`."""
+    """The next piece of a reply, with its own spaces. A notice or an apology is not `interruptible`."""
 
     text: str
     interruptible: bool = True

@@ -170,6 +170,11 @@ class Definition(Strict):
     def is_same_as(self, other: "Definition") -> bool:
         return (self.model_dump(), self.secret_fields()) == (other.model_dump(), other.secret_fields())
 
+    def without_secrets(self) -> Self:
+        """The toolbox stays, since the stages are not valid without it."""
+        toolbox = self.toolbox and self.toolbox.model_copy(update=dict.fromkeys(self.toolbox.secret_fields()))
+        return self.model_copy(update=dict.fromkeys(self.secret_fields()) | {"toolbox": toolbox})
+
     def secret_fields(self) -> dict[str, Any]:
         """The part that a dump leaves out, as a patch that puts it back."""
         parts = {"upstream": self.upstream, "toolbox": self.toolbox}

@@ -143,7 +143,7 @@ async def attach_to_call(node: NodeDep, agent: OwnAgent, wanted: Attachment) -> 
 @router.delete("/{agent_id}", status_code=204)
 async def delete_agent(node: NodeDep, agent: OwnAgent) -> None:
     """Its URLs stop working and its secrets are dropped. Its calls are kept."""
-    emptied = agent.definition.model_copy(update=dict.fromkeys(agent.definition.secret_fields()))
+    emptied = agent.definition.without_secrets()
     await _edit(node, agent, lambda current: replace(current, definition=emptied, deleted=True))
 
 

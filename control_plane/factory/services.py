@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, Coroutine, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, TypedDict
 
 from agent_factory.history import Message
@@ -12,10 +13,11 @@ from control_plane.agents.agent import Agent
 from control_plane.factory.talker import Talker
 from control_plane.factory_tools.toolbox import Toolbox
 from control_plane.log.call_log import Erased
+from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
 from control_plane.storage.database import Unavailable
-from reducer.events import CursorMoved, Event, PlatformError, ToolReturned
+from reducer.events import CursorMoved, Event, PlatformError, SpeechWithdrawn, ToolReturned
 from reducer.fold import fold
 from reducer.state import CallState
 
@@ -64,6 +66,20 @@ class CallServices:
 
     def log_history(self, messages: Sequence[Message]) -> None:
         self._talker.proxy.overhear(self._agent, self._call, messages)
+
+    def log_cut(self, messages: Sequence[Message]) -> None:
+        """The proxy takes a turn that vanishes from mid-history for one that was trimmed, yet spoken."""
+        reply = takewhile(lambda message: message["role"] != "user", reversed(messages))
+        heard = sum(1 for message in reply if message["role"] == "assistant" and message["content"])
+
+        def withdraw(change: Change) -> None:
+            turns = (change.state.turns[turn_id] for turn_id in reversed(change.state.recent_turns))
+            logged = list(takewhile(lambda turn: turn.role == "agent", turns))[::-1]
+            for turn in logged[heard:]:
+                change.add(SpeechWithdrawn(turn_id=turn.id))
+
+        self.log_history(messages)
+        self._node.background.start(self._node.supervisor.apply(self._agent, self._call, withdraw))
 
     def log_result(self, run_id: str, name: str, result: ToolResult) -> None:
         event = ToolReturned(tool_call_id=run_id, name=name, result=result.result, status=result.status)

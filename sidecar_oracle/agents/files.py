@@ -20,6 +20,7 @@ _MOST_VALUES = 100_000
 _SECRETS = ("api_key", "provider_api_key", "signing_secret", "webhook_secret")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_FENCE = re.compile(r"```.*")
 _WORDS = {"true": True, "false": False, "null": None, "~": None}
 
 
@@ -77,7 +78,10 @@ def _source(path: Path) -> str:
         raise StartupError(f"{path}: {cause_of(error)}") from None
     if text.fault or len(source) > MAX_CHARACTERS:
         raise StartupError(f"{path}: {text.fault or f'longer than {MAX_CHARACTERS:,} characters'}")
-    return source.rstrip("\x1a")
+    # A file pasted from a page may keep its fence. Blank lines in its place keep the numbering.
+    if source.lstrip().startswith("```") and source.rstrip().endswith("\n```"):
+        return _FENCE.sub("", source.rstrip().removesuffix("```"), count=1)
+    return source
 
 
 def _parsed(source: str) -> tuple[Any, yaml.Node | None]:
@@ -93,6 +97,8 @@ def _parsed(source: str) -> tuple[Any, yaml.Node | None]:
         cause = str(error.problem)
         if "'\\t'" in cause:
             cause = "it allows no tab here, so use spaces"
+        elif (at := source.find("\xa0")) >= 0:
+            cause += f" (line {source.count(chr(10), 0, at) + 1} has a no-break space)"
         raise _Fault(error.problem_mark, f"not valid YAML: {cause}") from None
     if len(documents) > 1:
         raise _Fault(documents[1].start_mark, "a second document begins, and a file holds one agent")

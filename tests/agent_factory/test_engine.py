@@ -23,7 +23,7 @@ class Services:
         self.closed = asyncio.Queue()
         self.tool_began, self.tool_may_end = asyncio.Event(), asyncio.Event()
         self.start = asyncio.create_task
-        self.log_history = self.log_result = self.log_failure = lambda *_: None
+        self.log_history = self.log_cut = self.log_result = self.log_failure = lambda *_: None
 
     async def ask(self, request):
         self.requests.append(request["messages"][1:])

@@ -9,12 +9,16 @@ with ModelServer() as model:
 
 import json
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 from websockets.sync.client import connect
 
 from tests.support.model_server import MODEL, Reply, tool_call
 from tests.support.server import API_KEY
+
+_TODAY = datetime.now(UTC).date()
+MONDAY = str(_TODAY + timedelta(days=14 - _TODAY.weekday()))
 
 
 def factory_agent(server, model, **fields):

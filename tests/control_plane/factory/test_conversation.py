@@ -1,17 +1,16 @@
 """Whole calls over the chat socket, with the real server and a scripted model."""
 
 import json
-from datetime import date, timedelta
 
 import pytest
 
 from agent_factory.engine import MOST_ROUNDS
+from control_plane.agents.definition import Definition
 from reducer.decisions import NOTE_MARKER
-from tests.support.factory import calls, chat
+from tests.support.factory import MONDAY, calls, chat
 from tests.support.model_server import Reply, error, hang, tool_call
 from tests.support.waiting import eventually
 
-MONDAY = str(date.today() + timedelta(days=14 - date.today().weekday()))
 APOLOGY = "I'm sorry, I'm having a technical problem. Please leave a message with your name and number."
 
 
@@ -44,7 +43,7 @@ def test_a_failed_booking_is_never_confirmed_and_a_real_one_moves_the_call_on(ma
         assert "book_appointment" not in offered(model.requests[0])
         assert "book_appointment" in offered(model.requests[1])
         assert "Repeat every date." in model.requests[0].prompt
-        assert "book_appointment failed" in model.requests[2].prompt
+        assert "failed. Do not say or imply that it is done" in model.requests[2].prompt
 
         model.script(book(), "You're booked for Monday at ten.")
         assert line.say("At ten, then.") == "You're booked for Monday at ten."
@@ -83,6 +82,58 @@ def test_a_barge_in_cuts_the_reply_for_the_model_and_in_the_log(make, model):
     assert (cut["text"], cut["interrupted"]) == ("We open at nine, and", True)
 
 
+@pytest.mark.parametrize(("heard", "kept"), [("Let me", ["Let me"]), ("", [])])
+def test_a_barge_in_before_a_tools_answer_keeps_the_tool_and_drops_the_answer(make, model, heard, kept):
+    with chat(agent := make(toolbox={"knowledge": "Parking is free."})) as line:
+        model.script(calls("search_knowledge", "Let me look.", query="parking"), "It is free.", "Yes?")
+        assert line.say("Parking?") == "Let me look. It is free."
+        line.send("interrupt", heard=heard)
+        line.say("Wait.")
+
+    call = agent.graded()
+    assert said(call)[1:] == ["Parking?", *kept, "Wait.", "Yes?"]
+    assert outcomes(call) == [("search_knowledge", "succeeded")]
+
+
+def test_a_greeting_that_nobody_heard_leaves_the_transcript(make):
+    with chat(agent := make(conversation={"notices": {"ai": False}})) as line:
+        line.send("interrupt", heard="")
+        line.say("Anyone there?")
+
+    assert said(agent.graded()) == ["Anyone there?", "Hello."]
+
+
+def test_a_tools_late_result_opens_a_stage(make, model, operator):
+    stages = [
+        {"name": "pay", "goal": "Take payment.", "tools": ["charge_card"], "exits": [{"to": "paid"}]},
+        {"name": "paid", "goal": "Say goodbye.", "requires": ["charge_card"]},
+    ]
+    tool = {"name": "charge_card", "description": "Charge.", "url": operator.url}
+    agent = make(conversation={"stages": stages}, toolbox={"http": [tool], "signing_secret": "a" * 32})
+    operator.answer = lambda request: (200, {"status": "pending"})
+    with chat(agent, call_id="late") as line:
+        model.script(Reply(tool_calls=[tool_call("charge_card", {}, "t1")]), "It is not confirmed yet.")
+        line.say("Pay now.")
+        eventually(
+            lambda: outcomes(agent.call()) == [("charge_card", "pending")] and len(said(agent.call())) == 3
+        )
+        assert line.last["stage"] == "pay"
+
+        agent.send({"call_id": "late", "type": "tool.returned", "tool_call_id": "t1", "result": {"ok": True}})
+        line.say("And now?")
+        assert line.last["stage"] == "paid"
+
+
+def test_a_call_is_still_graded_when_its_agent_is_deleted(make, server):
+    with chat(agent := make(template="receptionist")) as line:
+        line.say("Hi.")
+        assert server.api.delete(f"/v1/agents/{agent.id}").status_code == 204
+        [(definition,)] = server.sql("SELECT definition FROM agents WHERE id = %s", agent.id)
+        assert Definition.model_validate(definition).upstream is None
+
+    eventually(lambda: server.api.get(f"/v1/calls/{line.started['id']}").json()["score"] is not None)
+
+
 def test_a_new_turn_stops_a_model_that_is_still_thinking(make, model):
     with chat(agent := make()) as line:
         model.script(hang(), "Both, then.")
@@ -104,7 +155,7 @@ def test_a_failed_model_gets_an_apology_and_the_message_is_kept(make, model, fai
         assert line.say("Ask Sam to ring me.") == "Thank you, I've taken your message. Goodbye."
         assert line.last["hangs_up"]
 
-    [message] = agent.server.api.get(f"/v1/agents/{agent.id}/messages").json()["data"]
+    [message] = agent.server.api.get("/v1/messages", params={"agent": agent.id}).json()["data"]
     assert "Ask Sam to ring me." in message.values()
     assert agent.graded()["findings"] == []
     assert [event["data"]["code"] for event in agent.events() if event["type"] == "error"] == [
@@ -196,6 +247,7 @@ def test_a_bad_frame_is_named_and_the_call_goes_on(make):
         assert line.say("Still there?") == "Hello."
 
 
+@pytest.mark.slow
 def test_only_the_owner_may_chat_and_only_with_a_factory_agent(make, server):
     stranger = server.run("keys", "create", "--account", "stranger").stdout.split()[-1]
     for agent, options, cause in (

@@ -1,14 +1,13 @@
 """A deployment with a model of its own and no exceptions to the outbound guard."""
 
 from contextlib import ExitStack
-from datetime import date, timedelta
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
 from sidecar_oracle.private.servers import private_postgres
-from tests.support.factory import calls, chat
+from tests.support.factory import MONDAY, calls, chat
 from tests.support.model_server import ModelServer, error
 from tests.support.server import Server
 from tests.support.waiting import eventually
@@ -45,14 +44,13 @@ def test_a_name_is_enough_and_the_deployments_model_stays_its_own(site):
 
 
 def test_a_call_talks_through_an_outage_and_is_logged_after_it(site):
-    monday = str(date.today() + timedelta(days=14 - date.today().weekday()))
     agent = site.server.agent("factory", template="receptionist")
     with chat(agent) as line:
         line.say("Hi.")
         site.postgres.stop()
         try:
             site.model.script(calls("go_to_stage", stage="book"))
-            site.model.script(calls("book_appointment", date=monday, time="10:00", name="Ada"))
+            site.model.script(calls("book_appointment", date=MONDAY, time="10:00", name="Ada"))
             site.model.script("You're booked for Monday.", "I can't confirm that booking.")
             assert line.say("Book Monday at ten.").endswith("I can't confirm that booking.")
             assert line.last["stage"] == "book"

@@ -26,6 +26,10 @@ def test_a_file_saved_on_windows_is_the_same_agent(read, encoding):
     assert read(f"---\n{text}\n---\n".replace("\n", "\r\n"), encoding).fields == read(text).fields
 
 
+def test_a_pasted_fence_is_ignored(read):
+    assert read(f"```yaml\n{EXAMPLE}```\n").fields == read(EXAMPLE).fields
+
+
 def test_json_with_tabs_is_the_same_agent_and_has_lines(read):
     fields = read(EXAMPLE).fields
     assert read(json.dumps(fields, indent="\t")).fields == fields
@@ -62,6 +66,7 @@ def test_a_secret_may_come_from_the_environment(read, monkeypatch):
         ("name: A\nconversation:\n  greeting: {{name}}", ":3: text that begins with . or . needs quotes"),
         ("name: A\n---\nname: B", ":3: a second document"),
         ("name: A\nwebhook_secret: ${NOT_SET_ANYWHERE}", ":2: webhook_secret: NOT_SET_ANYWHERE is not set"),
+        ("name:\xa0A\nmode: coach", "line 1 has a no-break space"),
         ("# nothing", "expected one agent's settings"),
         ("a: &a [*a]", "too large or too deep"),
         (BOMB, "too large or too deep"),
