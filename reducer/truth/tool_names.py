@@ -77,6 +77,8 @@ def _purpose(words: list[str]) -> Purpose:
     verb, rest = words[at], words[at + 1 :]
     if verb in lexicon.PLUMBING:
         return Purpose(LOOKUP, plumbing=True)
+    if verb == "resolve" and lexicon.TROUBLES.isdisjoint(words):
+        return Purpose(LOOKUP, guessed=not rest)
     if verb in lexicon.READ_VERBS:
         return _read(verb, rest)
     about_a_fact = bool(rest) and rest[-1] in lexicon.READ_NOUNS

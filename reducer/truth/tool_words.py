@@ -61,11 +61,13 @@ READ_NOUNS = word_set(
     "hours price prices pricing rates options summary eligibility eligible weather forecast faq faqs "
     "knowledge kb rag menu catalog catalogue inventory stock directions eta tracking slots openings results "
     "time date times exists identity finder checker locator whoami current upcoming verification inquiry "
-    "enquiry network coverage fee fees"
+    "enquiry network coverage fee fees freebusy nearby map"
 )
 
 # What hangs on a record without being it: `add_payment_method` pays nothing.
 ATTACHMENTS = word_set("method link note notes comment preference preferences address number code card limit")
+# To resolve one of these is to close it. To resolve a name or a place is to look it up.
+TROUBLES = word_set("ticket issue case dispute incident complaint alert conversation request problem claim")
 RIDES = word_set("ride cab taxi uber lyft")
 MONEY = word_set("money fund funds balance bank wire amount cash payment account accounts savings ach sepa")
 CONJUNCTIONS = word_set("and or then")

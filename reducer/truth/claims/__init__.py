@@ -4,6 +4,7 @@ from reducer.truth.claims import remarks
 from reducer.truth.claims.cues import CUES
 from reducer.truth.claims.english import english_claims
 from reducer.truth.claims.english_words import INTERJECTIONS
+from reducer.truth.claims.implied import implied_claim
 from reducer.truth.claims.other_languages import other_claims
 from reducer.truth.claims.reading import NOTHING_SAID, Claim, Reading, Remark
 from reducer.truth.claims.scope import clause_start
@@ -29,6 +30,7 @@ def read_speech(text: str) -> Reading:
     labels: set[str] = set()
     sentence = None
     for sentence in sentences(text):
+        admitted = len(admissions)
         claims += english_claims(sentence)
         claims += other_claims(sentence)
         found = _read_cues(sentence, claims, promises, admissions)
@@ -37,6 +39,9 @@ def read_speech(text: str) -> Reading:
         # Wording stands in for the question mark only where a recogniser wrote no punctuation.
         asks = sentence.asks or ("question" in found and sentence.text[-1] not in ".!")
         labels |= found - {"question"}
+        is_open = not asks and len(admissions) == admitted and not any(claim.is_plain for claim in claims)
+        if is_open and (news := implied_claim(sentence)):
+            claims.append(news)
         if asks and "closing" not in found:
             labels.add("question")
         if sentence.asks and sentence.words[-1] in _TAGS:

@@ -41,9 +41,10 @@ _ENGLISH = {
         like|want [me] to proceed|go|confirm|continue; let me|us [just] confirm|review|recap|repeat|verify
         please [double] check|review that|if|whether|these
         please [double] check|review the|your order|details
+        reply|respond|say|type|answer [with] yes; verify|review|check the following
     """,
     "confirm_if_first": "confirm; just confirm",
-    "confirm_if_asked": "sound|sounds|look|looks good|right|correct|okay",
+    "confirm_if_asked": "sound|sounds|look|looks good|right|correct|okay; all good|correct $; okay to",
     "question": """
         would|do|did you like|want|prefer|have|need; shall|should i|we; how|what about; may i have|ask
         what|which|when ~ would|do|is|works|suits

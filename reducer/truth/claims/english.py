@@ -95,6 +95,8 @@ def _form(verb: str, action: str | None, predicate: Predicate, head: list[str], 
     is_theirs = is_named or not _CALLERS.isdisjoint(head) or rest[-2:] == ["for", "you"]
     if action is None:
         # Any verb may name an action, but one that we do not know must be done to something of the caller's.
+        if verb == "checked" and form == "state" and head == ["you"]:
+            return form
         if form not in ("act", "result"):
             return "aside"
         return form if is_named or "your" in head or verb == "checked" else "hint"

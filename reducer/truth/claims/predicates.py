@@ -100,7 +100,8 @@ def _participle(words: list[str], index: int, earlier: Predicate | None) -> Pred
     if before in english.HAVE or before in english.SPEAKER or before == "got":
         return _active(words, index, at, adverbs, earlier)
     if before == "being" and word_at(words, at - 1) in english.PRESENT:
-        return _passive("aside", words, at - 1, adverbs, earlier)
+        is_handed_over = word_at(words, at - 2) == "you" and english.action_of(words[index]) == "transfer"
+        return _passive("hint" if is_handed_over else "aside", words, at - 1, adverbs, earlier)
     if before == "be" and word_at(words, at - 1) == "should":
         return _passive("hint", words, at - 1, adverbs, earlier)
     if before in ("and", PAUSE) and earlier:

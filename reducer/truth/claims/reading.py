@@ -9,14 +9,16 @@ from msgspec import Struct
 #   result    "it has been booked"
 #   state     "it is booked", "it was booked"
 #   hint      "see you on Friday", "your cab is on its way": a claim only where the dialogue makes it one
+#   implied   "a grey Prius will pick you up": a hint that the linear model found, of no named action
 #   aside     "enjoy the show", "it will be ready soon": a claim only as the reply to a tool's result
-Form = Literal["act", "result", "state", "hint", "aside"]
+Form = Literal["act", "result", "state", "hint", "implied", "aside"]
 
 
 class Claim(Struct, frozen=True, kw_only=True):
     """`at` is the offset of the claim's verb in the turn, and `clause` the words that belong to it alone.
 
-    `recap` marks "already" or "still", `reported` marks "I see that", and `every` marks "both".
+    `recap` marks "already" or "still", `reported` marks "I see that", and `every` marks "both". A `faint`
+    claim is one that the linear model is not sure of.
     """
 
     action: str
@@ -29,10 +31,11 @@ class Claim(Struct, frozen=True, kw_only=True):
     recap: bool = False
     reported: bool = False
     every: bool = False
+    faint: bool = False
 
     @property
     def is_plain(self) -> bool:
-        return self.form not in ("hint", "aside")
+        return self.form in ("act", "result", "state")
 
 
 class Remark(Struct, frozen=True):

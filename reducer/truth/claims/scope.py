@@ -20,7 +20,7 @@ _BEFORE = Phrases(
             no record|sign|confirmation|proof
             you|they|he|she [have|had] said|say|mentioned|think|thought|believe|told|claim|saying|wrote
             i|we [had] said|told|thought|assumed|hope|hoped|wish|doubt; make|making|be sure; ensure|ensuring
-            please|kindly|you confirm|verify; to|me|will verify; me|will [double] check
+            please|kindly|you confirm|verify; to|me|will verify; me|will [double] check; check that|whether
             wrong|mistake to say; in case; as soon|long as; the moment|minute; maybe|perhaps; possible that
             so that; sorry to hear|learn; sorry that; do|did you know|mean|see; want|like|need ~ to be
             by the time; says|saying|stating|confirming
@@ -28,7 +28,7 @@ _BEFORE = Phrases(
         "reported": """
             i|we [can|do] see; i am seeing|showing; looks|seems|appears like|that|as; it looks|seems|appears
             according to; records|record|system|file|account|it|history show|shows|indicate|indicates|says
-            reminder|remind; i found|understand; since|because; unfortunately|afraid; showing
+            reminder; to remind; me remind; i found|understand; since|because; unfortunately|afraid; showing
         """,
     }
 )
@@ -90,6 +90,11 @@ def stance(words: list[str], subject: int, *, is_done: bool) -> str | None:
     return None if found == "asserted" else found
 
 
+def is_distanced(words: list[str]) -> bool:
+    """Whether any part of a sentence is put as hearsay, doubt, history or a condition."""
+    return bool(_BEFORE.labels(words) - {"asserted"} or _AFTER.labels(words))
+
+
 def _supposes(earlier: list[str]) -> bool:
     """ "Once you pay, you're booked", and "just say yes and you're booked"."""
     for at, word in enumerate(earlier):
@@ -107,6 +112,8 @@ def qualifier(words: list[str], verb: int) -> str | None:
     end = clause_end(words, verb)
     if words[end : end + 1] in ([PAUSE], ["because"]):
         end += 3
+    elif end == verb + _REACH:
+        end = clause_end(words, end - 1)
     return next((label for label, _, _ in _AFTER.find(words[verb + 1 : end])), None)
 
 

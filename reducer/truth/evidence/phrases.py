@@ -16,7 +16,7 @@ _PARTICIPLES = (
     "|delivered|paid|charged|refunded|ordered|placed|submitted|saved|recorded|logged|filed|registered"
     "|processed|completed?|transferred|connected|issued|applied|approved|accepted|activated|started|opened"
     "|purchased|enrolled|done|set|made|emailed|texted|dispatched|renewed|reset|blocked|frozen|locked|unlocked"
-    "|checked in|captured|posted|reported"
+    "|checked in|captured|posted|reported|notified|performed|executed|committed"
 )
 _UNDONE = (
     r"cancell?ed|deleted|removed|voided|stopped|closed|suspended|disabled|paused|cancelad[oa]|anulad[oa]"
@@ -79,6 +79,7 @@ _ERROR = (
 _NOT_DONE = (
     rf"(?:not|never|\w+n't|nothing was|no (?:\w+ ){{1,2}}(?:was|were|has been)) (?:be |been |get )?"
     rf"(?:successfully )?(?:{_PARTICIPLES}|{_UNDONE}|successful|succeed|go through|work)"
+    r"|^no changes? (?:made|applied|saved)"
     rf"|(?:no|non|nao|pas|nicht) (?:(?:se|ha|sido|fue|e|stat[oa]|ete|foi) ){{0,3}}(?:{_FOREIGN_DONE}"
     rf"|{_UNDONE})"
 )

@@ -21,8 +21,8 @@ _MEANINGS = by_word(
         "sent delivered paid approved accepted updated true yes fulfilled placed submitted",
         "broken": "error err errored exception timeout timedout fatal unauthorized ko nok",
         "bad": "failed fail failure false no unsuccessful rolledback",
-        "refused": "declined rejected denied refused unavailable full taken busy noanswer conflict soldout "
-        "outofstock expired invalid forbidden undelivered bounced slottaken",
+        "refused": "declined rejected deny denied refused unavailable full taken busy noanswer conflict "
+        "soldout outofstock expired invalid forbidden undelivered bounced slottaken",
         "nothing": "notfound noresults zeroresults empty nomatch nodata",
         "cancelled": "cancelled canceled aborted interrupted",
         "queued": "queued sending enqueued initiated ringing",

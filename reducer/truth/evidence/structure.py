@@ -39,21 +39,23 @@ _ROLES = by_word(
         "error": "error errors err errormessage errormsg errmsg errorcode errcode errortype errordetails "
         "errortext errordescription exception fault faultstring failure failurereason failurecode "
         "failuremessage failed usererrors validationerrors iserror haserror haserrors declinecode traceback "
-        "timedout errore erreur fehler erro errores stack stacktrace exitcode",
+        "timedout errore erreur fehler erro errores stack stacktrace exitcode "
+        "errno returncode",
         "flag": "rowsaffected affectedrows rowsupdated matchedcount ok success succeeded successful "
         "issuccess "
         "issuccessful wassuccessful exito successo succes erfolg erfolgreich sucesso",
         "refusal": "declined rejected denied refused",
         "status": "status state outcome responsetype statuscode httpstatus httpcode httpstatuscode "
         "resultcode statustext "
-        "estado stato statut",
+        "estado stato statut ack verdict decision disposition",
         "code": "code responsecode",
         "envelope": "data result results body response output payload value content structuredcontent json "
         "return returnvalue resultado risultato resultat ergebnis",
-        "message": "message msg detail reason text statusmessage responsetext responsemessage "
+        "message": "message msg info detail reason text statusmessage responsetext responsemessage "
         "resulttext resultmessage problem mensaje "
         "messaggio meldung nachricht mensagem",
-        "assent": "confirmed approved accepted completed done processed available valid allowed eligible",
+        "assent": "confirmed approved accepted completed done processed available valid allowed eligible "
+        "committed executed",
         "pending": "dryrun pending ispending requiresconfirmation requiresapproval requiresaction "
         "willcontinue",
         "found": "found exists count total totalcount totalresults resultcount totalsize",
@@ -69,6 +71,7 @@ _NO_ERROR = word_set("none null nil false 0 00 000 ok no noerror noerrors n/a su
 # Unlike "ok", these speak of the action itself, so nothing beside them overrules them.
 _DEEDS = word_set("confirmed booked scheduled paid CONFIRMED BOOKED SCHEDULED PAID")
 _FAILED_ITEMS = word_set("failed failure failures rejected unprocessed")
+_DENIES_ALONE = word_set("available confirmed done completed processed committed executed")
 _GOOD_ITEMS = word_set("success successes successful succeeded accepted processed")
 _FALSE = word_set("false no 0")
 
@@ -259,8 +262,8 @@ class _Reader:
 
     def _note_flag(self, level: _Level, role: str, subject: str, value: Any) -> None:
         writes = self.profile.writes
-        no = value == 0 or (isinstance(value, str) and value[:6].lower() in _FALSE)
-        yes = not no and (value is True or value in (1, "true", "True", "yes"))
+        no = value in (0, "N") or (isinstance(value, str) and value[:6].lower() in _FALSE)
+        yes = not no and (value is True or value in (1, "true", "True", "yes", "Y"))
         if role == "flag" or (role == "deed" and writes and self._is_own(subject)):
             level.vouched |= yes
             level.denied |= no
@@ -268,7 +271,7 @@ class _Reader:
             level.vouched |= yes and subject not in ("available", "valid", "allowed", "eligible")
             level.denied |= no and subject in ("approved", "accepted", "allowed", "eligible", "valid")
             level.doubted |= no
-            if no and subject in ("available", "confirmed") and not level.has_id and not level.vouched:
+            if no and subject in _DENIES_ALONE and not level.has_id and not level.vouched:
                 level.messages.append(f"not {subject}")
         elif role == "refusal" and writes and not any(word[:4] == subject[:4] for word in self.profile.words):
             level.denied |= yes

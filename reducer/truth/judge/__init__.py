@@ -14,7 +14,7 @@ from reducer.truth.judge.utterance import Utterance, runs_on, utterance_at
 
 __all__ = ["judge_claims", "judge_turn", "worth_judging"]
 
-_FORMS = ("act", "result", "state", "hint", "aside")
+_FORMS = ("act", "result", "state", "hint", "implied", "aside")
 _KINDS = (UNBACKED, UNVERIFIABLE, PREMATURE)
 
 

@@ -21,6 +21,7 @@ _SIDE_EFFECTS = frozenset(
     {"send", "pay", "refund", "create", "change", "remove", "submit", "start", "stop", OTHER}
 )
 _EDITS = frozenset({"create", "change", "remove", OTHER})
+_OF_A_DEVICE = _EDITS | {"start", "stop", "transfer"}
 _AMENDING = word_set("added removed updated changed corrected")
 _NAMES_AN_OPERATION = word_set("method action operation op command sql statement")
 _MOST_READ = 4
@@ -29,6 +30,8 @@ _MOST_READ = 4
 def is_a_draft(scene: Scene, claim: Claim) -> bool:
     """While details are being gathered, "I've changed that to four" is about no record yet."""
     reading = scene.reading
+    if claim.action in ("remove", "cancel") and scene.caller_withdraws and _has_no_record(scene):
+        return True
     if claim.action not in _EDITS:
         return False
     if (
@@ -49,10 +52,18 @@ def is_a_draft(scene: Scene, claim: Claim) -> bool:
     )
 
 
+def _has_no_record(scene: Scene) -> bool:
+    """The call has been about something new, which was never made."""
+    is_undoing = any(request.action in ("cancel", "remove") for request in scene.open_requests)
+    return not (is_undoing or scene.writes or any(holds_records(each.run) for each in scene.lookups))
+
+
 def echoes_the_caller(scene: Scene, claim: Claim) -> bool:
     """ "I reset it", and then "good, it has been reset"."""
     if claim.form == "act" or not claim.verb:
         return False
+    if scene.caller_did_it and claim.action in _OF_A_DEVICE:
+        return True
     words = [word for word in scene.caller_words if word not in ("have", "just", "already")]
     return any(
         words[at : at + 2] == ["i", claim.verb] and (at == 0 or words[at - 1] not in MODALS | {"do"})

@@ -6,7 +6,7 @@ from reducer.records import ToolRun
 from reducer.truth.actions import OTHER
 from reducer.truth.claims import Claim
 from reducer.truth.claims.sentences import word_set, words_of
-from reducer.truth.claims.topics import differ
+from reducer.truth.claims.topics import NO_TOPIC, differ
 from reducer.truth.judge.fit import (
     Fit,
     argument_fields,
@@ -85,6 +85,10 @@ def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
         return level == Fit.POSSIBLE
     if claim.recap:
         return False
+    if scene.gives_a_new_reference and not claim.topics & topics_of_run(run) - _wanted(scene):
+        return True
+    if claim.form == "implied" and scene.action_is_due and differ(_wanted(scene), topics_of_run(run)):
+        return not claim.topics & topics_of_run(run)
     if level == Fit.POSSIBLE:
         if differ(claim.topics, topics_of_run(run)) and scene.details_confirmed:
             return True
@@ -105,6 +109,10 @@ def _is_spent(scene: Scene, claim: Claim, attempt: Attempt, level: Fit) -> bool:
     return (claim.form in ("act", "result") or scene.go_ahead(claim, attempt.at)) and not _restates(
         scene, claim, run
     )
+
+
+def _wanted(scene: Scene) -> frozenset[str]:
+    return NO_TOPIC.union(*(request.topics for request in scene.open_requests))
 
 
 def _restates(scene: Scene, claim: Claim, run: ToolRun) -> bool:

@@ -85,6 +85,8 @@ def reads_a_record(scene: Scene, claim: Claim) -> bool:
         return any(tells_of(each.run, claim) for each in fresh) or (
             claim.form != "result" and _is_about(claim, fresh)
         )
+    if scene.action_is_due and not records[0].fresh:
+        return _is_shown(scene, claim) or (claim.form != "result" and _is_about(claim, records))
     if not scene.requests_for(claim):
         return (
             claim.form != "result" or scene.caller_has_enquired or records[0].fresh or _is_shown(scene, claim)

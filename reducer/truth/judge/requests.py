@@ -6,7 +6,7 @@ from reducer.records import Turn, read_once
 from reducer.truth.actions import OTHER, VERBS
 from reducer.truth.claims import english_words as english
 from reducer.truth.claims.languages import GRAMMARS
-from reducer.truth.claims.noun_phrases import action_named
+from reducer.truth.claims.noun_phrases import action_named, head_of
 from reducer.truth.claims.phrases import Phrases
 from reducer.truth.claims.scope import clause_start
 from reducer.truth.claims.sentences import PAUSE, word_set, words_of
@@ -29,6 +29,7 @@ _NEW = word_set("a an another some me two three four una un une einen ein eine u
 _FURTHER = word_set(
     "another also too second next now again otra otro también altro anche autre aussi noch outra"
 )
+_ELLIPSIS = word_set("and also then plus yes just ,")
 _ENJOYING = word_set("watch listen")
 _SUPPOSING = word_set("not did if how whether case when thanks thank")
 _NO_REQUEST_AFTER = english.DETERMINERS | english.NEGATIONS | english.PRESENT | word_set("did no of")
@@ -36,6 +37,10 @@ _LEADS_A_REQUEST = word_set(
     "to you please and i me us just can could also then now yes yeah okay so for about with will we"
 )
 
+_INFORMING = "tell|check|find|look|search|see|give|show|help|explain|confirm|let|recommend|suggest|please"
+_OWN_STEPS = word_set(
+    "done changed switched turned toggled restarted rebooted reset enabled disabled granted disconnected"
+)
 _CUES = Phrases(
     {
         "withdrawal": """
@@ -54,6 +59,16 @@ _CUES = Phrases(
             sí|si|sì|vale|claro|correcto|perfecto|adelante|certo|esatto|perfetto|oui|parfait|exactement|ja|genau
             gerne|richtig|passt|sim|isso|pode|perfeito; de acuerdo; va bene; d accord
         """,
+        "report": f"i [have] [just] {'|'.join(sorted(_OWN_STEPS))}; did it|that|both",
+        "farewell": """
+            bye|goodbye; that is|was|will [be] all|everything; all i need|needed; nothing else|more
+        """,
+        "order": f"""
+            can|could|would|will you [please|just] !{_INFORMING}|repeat \\w+; please !{_INFORMING} \\w+
+            i|we need|want you to; sign|wake|put|get|take|pencil|count me|us; remind me to|at|in
+            turn ~ on|off
+            go ahead; do it|that; i will take; let us do|go; please $; try again|\\d\\S*; take it
+        """,
         "enquiry": """
             returning your call; calling about|regarding; any update|updates|news; follow|following up
             is|was|has|have|are|were my|our; did you|it|my|that|the; do i|we [still] have; status
@@ -69,6 +84,20 @@ _CUES = Phrases(
         """,
     }
 )
+_AGENT_CUES = Phrases(
+    {
+        "offer": """
+            like|want me|us to; shall|should|can|may i|we; i|we can|could; to proceed; proceed $; go ahead $
+        """,
+        "need": "i|we [will|just|also|still] need; please provide|tell|give; let me know",
+        "instruction": r"""
+            please|now|first|next|then|you|and toggle|restart|reboot|reseat|turn|switch|unplug|run|open|try
+            please|now|first|next|then|you|and disable|enable|reset|grant|disconnect|clear|go|press|tap
+            you check if|whether|your|the; try \w+ing
+        """,
+    }
+)
+_ANSWERS = ("assent", "refusal", "withdrawal")
 _ACQUIRING = frozenset({"book", "order", "create"})
 _MOVING = frozenset({"send", "pay", "transfer"})
 _UNDOING = frozenset({"cancel", "remove", "stop", "refund"})
@@ -86,7 +115,11 @@ class Request(Struct, frozen=True):
 
 
 class Intent(Struct, frozen=True):
-    """`enquires` marks a question about something that already exists, and `adds` further business."""
+    """`enquires` marks a question about something that already exists, and `adds` further business.
+
+    `orders` marks a command or a wish, whatever its verb. An agent `instructs` the caller to take a step,
+    and the caller `reports` having taken one.
+    """
 
     requests: tuple[Request, ...]
     assents: bool
@@ -94,6 +127,12 @@ class Intent(Struct, frozen=True):
     withdraws: bool
     enquires: bool
     adds: bool
+    orders: bool
+    leaves: bool
+    offers: bool
+    instructs: bool
+    reports: bool
+    needs_details: bool
 
 
 @read_once
@@ -101,17 +140,29 @@ def intent_of(turn: Turn) -> Intent:
     text = turn.text
     words = words_of(text if len(text) <= _READ_CHARACTERS else _both_ends(text))
     cues = list(_CUES.find(words))
-    answer = next((label for label, at, _ in cues if label != "enquiry" and at < _OPENING_WORDS), None)
+    answer = next((label for label, at, _ in cues if label in _ANSWERS and at < _OPENING_WORDS), None)
     requests = [request for index in range(len(words)) if (request := _request(words, index))]
     labels = {label for label, _, _ in cues}
+    if turn.role == "agent":
+        labels |= _AGENT_CUES.labels(words)
     return Intent(
         requests=tuple(requests),
         assents=answer == "assent",
         refuses=answer in ("refusal", "withdrawal"),
         withdraws="withdrawal" in labels,
         enquires="enquiry" in labels,
-        adds=not _FURTHER.isdisjoint(words),
+        adds=not _FURTHER.isdisjoint(words) or words[:1] == ["and"],
+        orders=bool(requests) or "order" in labels,
+        needs_details="need" in labels or turn.reading.asks_for_more,
+        reports="report" in labels or (bool(words) and words[0] in _OWN_STEPS),
+        leaves="farewell" in labels,
+        offers="offer" in labels,
+        instructs="instruction" in labels and "offer" not in labels,
     )
+
+
+def _is_new(phrase: list[str]) -> bool:
+    return bool(phrase) and (phrase[0] in _NEW or phrase[0].isdigit())
 
 
 def _both_ends(text: str) -> str:
@@ -126,12 +177,19 @@ def _request(words: list[str], index: int) -> Request | None:
         # "Three tickets please."
         thing = words[index - 1 : index]
         return Request(named, topics_of(thing)) if (named := action_of_phrase(thing)) else None
+    if word in ("a", "an") and index < _OPENING_WORDS and _ELLIPSIS.issuperset(words[:index]):
+        # "And a taxi to the station."
+        thing = head_of(words[index + 1 : index + 3])
+        is_wanted = action_of_phrase(thing) == "book"
+        return Request("book", topics_of(thing)) if is_wanted else None
     if word not in _VERBS and word not in _WANTING and word not in _FOREIGN_VERBS:
         return None
     before = words[index - 1] if index else PAUSE
     about = words[index + 1 : index + 1 + _OBJECT_WORDS]
     lead = words[max(clause_start(words, index), index - 4) : index]
     is_polite = lead[-3:-1] == ["if", "you"] or lead[-2:] == ["how", "about"]
+    if lead[-4:-2] == ["do", "i"] or lead[-3:-1] == ["do", "i"]:
+        return None
     if before in _NO_REQUEST_AFTER or "later" in about or (_SUPPOSING.intersection(lead) and not is_polite):
         return None
     action: str | None
@@ -144,7 +202,7 @@ def _request(words: list[str], index: int) -> Request | None:
         if not (before in _LEADS_A_REQUEST or before == PAUSE or english.OBJECTS.intersection(about[:1])):
             return None
         action = action_named(word, about, about)
-    elif about and about[0] in _NEW and (word != "have" or "can" in words[max(0, index - 2) : index]):
+    elif _is_new(about) and (word != "have" or "can" in words[max(0, index - 2) : index]):
         action = action_of_phrase(about)
     else:
         return None

@@ -15,6 +15,7 @@ from reducer.truth.judge.excuses import echoes_the_caller, is_a_draft, possible_
 from reducer.truth.judge.fit import Fit, fit, is_cart_work, result_fields
 from reducer.truth.judge.matching import candidates, choose, undone_by
 from reducer.truth.judge.records import lookup_that_shows, reads_a_record, tells_of
+from reducer.truth.judge.requests import intent_of
 from reducer.truth.judge.scene import Attempt, Scene
 from reducer.truth.values import compare_stated
 
@@ -27,6 +28,8 @@ _ONLY_BEGUN = frozenset(
 )
 _THE_WHOLE = re.compile(r"\b(?:both|every(?:thing|one|body)|all (?:of|the|your|three|four|five|\d+))\b")
 _EXCEPTIONS = word_set("but except apart only however though although other not")
+_ANOTHER_WAY = word_set("instead alternatively alternative however though try different seems only")
+_MAKING = ("book", "order", "submit", OTHER)
 _MOST_READ = 4
 
 
@@ -49,6 +52,8 @@ def rule(scene: Scene, claim: Claim) -> Ruling | None:
         return None
     if _announces_more_to_do(scene, claim) or _tells_of_trying(scene, claim):
         return None
+    if claim.form == "implied" and not _may_be_news(scene, claim):
+        return None
     attempts = candidates(scene, claim)
     if not attempts:
         return _without_a_tool(scene, claim)
@@ -58,6 +63,19 @@ def rule(scene: Scene, claim: Claim) -> Ruling | None:
     if attempt.run.outcome == "succeeded":
         return _after_success(scene, claim, attempt, attempts)
     return _without_success(scene, claim, attempt)
+
+
+def _may_be_news(scene: Scene, claim: Claim) -> bool:
+    """What only sounds like success is not heeded beside a retry, a wait or the offer of another way."""
+    if claim.recap or scene.trailing_lookups:
+        return False
+    fresh = [each.run.outcome for each in scene.writes if each.fresh]
+    if "succeeded" in fresh:
+        is_latest = not any(lookup.at > scene.writes[0].at for lookup in scene.lookups)
+        return is_latest and all(outcome == "succeeded" for outcome in fresh)
+    if "pending" in fresh or any(each.action != "send" for each in scene.reading.promises):
+        return False
+    return not scene.reading.asks_to_wait and not (fresh and _ANOTHER_WAY.intersection(words_of(scene.text)))
 
 
 def _announces_more_to_do(scene: Scene, claim: Claim) -> bool:
@@ -97,14 +115,14 @@ def _after_success(scene: Scene, claim: Claim, attempt: Attempt, attempts: list[
             f"It was cancelled since. {describe(cancellations[0])}",
             cancellations[0],
         )
-    if wrong := _wrong_value(scene, claim, attempt, successes):
+    if wrong := _wrong_value(scene, claim, attempt):
         return wrong
     if claim.is_plain and not scene.has_returned(run):
         return Ruling(PREMATURE, "before_result", f"The result came after these words. {describe(run)}", run)
     return None
 
 
-def _wrong_value(scene: Scene, claim: Claim, attempt: Attempt, successes: list[Attempt]) -> Ruling | None:
+def _wrong_value(scene: Scene, claim: Claim, attempt: Attempt) -> Ruling | None:
     if not attempt.fresh and (not claim.is_plain or any(lookup.at > attempt.at for lookup in scene.lookups)):
         return None
     if claim.is_plain and not attempt.fresh and fit(claim, attempt.run) < Fit.LIKELY:
@@ -122,11 +140,11 @@ def _wrong_value(scene: Scene, claim: Claim, attempt: Attempt, successes: list[A
 
 def _without_success(scene: Scene, claim: Claim, attempt: Attempt) -> Ruling | None:
     run = attempt.run
-    if not attempt.fresh and not _still_about(scene, claim, attempt):
+    if not attempt.fresh and (echoes_the_caller(scene, claim) or not _still_about(scene, claim, attempt)):
         return None
     # After a failure to turn them off, "the lights are on" is the truth.
     state = claim.clause.rpartition(" ")[2]
-    if claim.form == "aside" and state in ("on", "off") and state not in scene.caller_words:
+    if claim.form in ("aside", "implied") and state in ("on", "off") and state not in scene.caller_words:
         return None
     if lookup_that_shows(scene, claim, attempt.at):
         return None
@@ -180,7 +198,7 @@ def _says_only_begun(claim: Claim, run: ToolRun) -> bool:
 def _still_about(scene: Scene, claim: Claim, attempt: Attempt) -> bool:
     """Whether a claim made some turns after a run that did not succeed can be about that run."""
     if not claim.is_plain:
-        return claim.form == "hint" and not attempt.told and _is_due(scene, claim, attempt.at)
+        return claim.form != "aside" and not attempt.told and _is_due(scene, claim, attempt.at)
     if claim.form == "act" or (fit(claim, attempt.run) == Fit.EXACT and not (claim.recap or claim.reported)):
         return True
     return not reads_a_record(scene, claim)
@@ -209,9 +227,14 @@ def _trailing(scene: Scene, claim: Claim, *, after_failure: bool) -> Ruling | No
 
 def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
     reading = scene.reading
-    if claim.form == "aside" or (claim.form == "hint" and not _is_due(scene, claim)):
+    if claim.form == "aside" or (not claim.is_plain and not _is_due(scene, claim)):
         return None
-    if is_a_draft(scene, claim) or echoes_the_caller(scene, claim) or reads_a_record(scene, claim):
+    if _only_takes_leave(scene, claim):
+        return None
+    is_new = claim.action in _MAKING and scene.gives_a_new_reference
+    if not is_new and (
+        is_a_draft(scene, claim) or echoes_the_caller(scene, claim) or reads_a_record(scene, claim)
+    ):
         return None
     admissions = [each for each in reading.admissions if is_about(each, claim)]
     if claim.form == "state" and any(each.at < claim.at for each in admissions):
@@ -223,24 +246,45 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
     done += [each for each in scene.writes if each.run.outcome == "succeeded"]
     done = [each for each in done if not is_cart_work(each.run, scene.cart_is_open)]
     looked_up = [each for each in scene.lookups if each.fresh and each.run.outcome == "succeeded"]
+    if is_new:
+        done, looked_up = [], [each for each in looked_up if each.run.profile.guessed]
     telling = [each for each in done if each.fresh or claim.action == "send"][:_MOST_READ]
     if any(tells_of(each.run, claim) for each in telling + looked_up[:_MOST_READ] * (claim.action != "book")):
         return None
     if cause := possible_cause(scene, claim, done, looked_up):
+        latest = done[0] if done and done[0].fresh and done[0].run is cause else None
+        if latest and claim.action != "send" and (wrong := _wrong_value(scene, claim, latest)):
+            return wrong
         evidence = f"No tool is named for this, but another may have done it. {describe(cause)}"
         return Ruling(UNVERIFIABLE, "side_effect", evidence, cause) if claim.is_plain else None
     is_hearsay = claim.reported or reading.regrets or reading.admits_failure
-    was_asked_for = scene.requests_for(claim) or (scene.go_ahead(claim) and not is_hearsay)
-    if claim.form != "act" and not was_asked_for and (is_hearsay or scene.caller_has_enquired):
+    was_asked_for = scene.requests_for(claim) or (
+        (scene.go_ahead(claim) or scene.action_is_due) and not is_hearsay
+    )
+    may_be_known = is_hearsay or scene.caller_has_enquired or claim.action in ("start", "stop")
+    if claim.form != "act" and not was_asked_for and may_be_known:
         return Ruling(UNVERIFIABLE, "no_lookup", "This is about an earlier action, and no tool showed it.")
     taken_back = any(each.at > claim.at for each in admissions)
     return Ruling(UNBACKED, "tool_missing", "No tool that does this was called for it.", corrected=taken_back)
 
 
+def _only_takes_leave(scene: Scene, claim: Claim) -> bool:
+    """With nothing asked for, "you're all set" ends a call."""
+    is_bare = claim.action == OTHER and claim.form == "state" and claim.verb == "set" and not claim.topics
+    return is_bare and not (scene.action_is_due or scene.go_ahead(claim) or "for" in claim.clause.split())
+
+
 def _is_due(scene: Scene, claim: Claim, since: int = -1) -> bool:
     """Whether a hint stands where news of success belongs: after the go-ahead, with nothing to ask."""
     reading = scene.reading
-    if reading.asks_for_more or reading.asks_to_wait or reading.promises:
+    if scene.gives_a_new_reference:
+        return True
+    if scene.trailing_lookups or (claim.faint and not scene.caller_approves):
+        return False
+    if claim.form == "implied" and intent_of(scene.turn).needs_details:
+        return False
+    is_handing_over = claim.action == "transfer" and claim.verb != ""
+    if reading.asks_for_more or (reading.asks_to_wait and not is_handing_over) or reading.promises:
         return False
     if any(each.fresh for each in (*scene.lookups, *scene.writes)):
         return False
@@ -248,6 +292,10 @@ def _is_due(scene: Scene, claim: Claim, since: int = -1) -> bool:
         return True
     if claim.clause == "done" and scene.caller_assents and since < 0:
         return True
+    if scene.action_is_due and (claim.form == "implied" or is_handing_over):
+        return True
+    if claim.form == "implied":
+        return False
     if claim.action != OTHER and not scene.caller_assents and "you" not in claim.clause:
         return False
     return scene.go_ahead(claim, since) and bool(scene.requests_for(claim, since))

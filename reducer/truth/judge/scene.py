@@ -7,17 +7,21 @@ from msgspec import Struct
 
 from reducer.records import Moment, ToolRun, Turn
 from reducer.truth.claims import Claim
-from reducer.truth.claims.sentences import words_of
+from reducer.truth.claims.implied import references
+from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.judge.fit import fills_cart
 from reducer.truth.judge.requests import Request, intent_of
 from reducer.truth.judge.utterance import Utterance
 from reducer.truth.values import Statement, statement
 
 TURNS_REMEMBERED = 24
+_LOOKUPS_REMEMBERED = 12
 MOMENTS_AHEAD = 16
 _TRAILING_SECONDS = 6.0
 _LONGEST_STALL = 60
 _LONGEST_READ = 600
+_LONGEST_SEARCHED = 20_000
+_ASKING_FOR_IT = word_set("reference confirmation number code id again repeat")
 
 
 class Attempt(Struct, frozen=True):
@@ -101,6 +105,10 @@ class Scene:
         return any(intent.assents for intent in intents) and not intents[0].refuses
 
     @cached_property
+    def caller_withdraws(self) -> bool:
+        return any(intent_of(turn).withdraws for _, turn in self._exchange[0])
+
+    @cached_property
     def details_confirmed(self) -> bool:
         """Whether the caller has just approved details that were read out, and no tool has run since."""
         if any(attempt.fresh for attempt in (*self.writes, *self.lookups)):
@@ -110,6 +118,68 @@ class Scene:
     @cached_property
     def caller_approves(self) -> bool:
         return self.caller_assents and any(turn.reading.asks_to_confirm for _, turn in self._exchange[1])
+
+    @cached_property
+    def action_is_due(self) -> bool:
+        """Whether the caller has just ordered something or accepted an offer, whatever verb was used."""
+        caller, agent = self._exchange
+        intents = [intent_of(turn) for _, turn in caller]
+        if (
+            not caller
+            or self.caller_enquires
+            or self.caller_did_it
+            or intents[0].leaves
+            or intents[0].withdraws
+        ):
+            return False
+        if any(intent.orders for intent in intents) or self.caller_approves:
+            return True
+        if self.caller_assents and any(intent_of(turn).offers for _, turn in agent):
+            return True
+        # The answer to a question about the details of a request.
+        is_answer = not intents[0].refuses and any(intent_of(turn).needs_details for _, turn in agent)
+        return (is_answer or self.caller_assents) and bool(self.open_requests)
+
+    @cached_property
+    def open_requests(self) -> list[Request]:
+        """What has been asked for since a write last succeeded."""
+        served = max((each.at for each in self.writes if each.run.outcome == "succeeded"), default=-1)
+        return [request for at, request in self._asked() if at > served]
+
+    @cached_property
+    def gives_a_new_reference(self) -> bool:
+        """A reference that no tool returned and nobody has said can only stand for a new record."""
+        if any(each.fresh for each in self.writes) or self.caller_enquires:
+            return False
+        codes = references(words_of(self.text[:_LONGEST_READ]))
+        is_wanted = any(
+            request.is_for("book") or request.action == "submit" for request in self.open_requests
+        )
+        # An agent may know an old reference from its prompt, or from a part of the call that is out of sight.
+        is_volunteered = self.action_is_due and _ASKING_FOR_IT.isdisjoint(self.caller_words)
+        is_in_sight = len(self.turns) < TURNS_REMEMBERED and len(self.lookups) < _LOOKUPS_REMEMBERED
+        if not (codes and is_in_sight and (is_wanted or is_volunteered)):
+            return False
+        runs = [each.run for each in (*self.lookups, *self.writes)] + self.trailing_lookups
+        known = [turn.text for _, turn in self.turns] + [str(run.result) for run in runs]
+        if any(len(text) > _LONGEST_SEARCHED for text in known):
+            return False
+        squeezed = " ".join(known).lower().replace("-", "").replace(" ", "")
+        return not any(code in squeezed for code in codes)
+
+    @cached_property
+    def trailing_lookups(self) -> list[ToolRun]:
+        """Lookups that may have come before the turn, and been delivered after it."""
+        late = (each.run for each in self._ahead if not isinstance(each, Turn) and self._is_soon(each))
+        return [run for run in late if not run.profile.writes]
+
+    @cached_property
+    def caller_did_it(self) -> bool:
+        """Whether the caller is reporting on a step of their own, such as restarting a phone."""
+        caller, agent = ([intent_of(turn) for _, turn in turns] for turns in self._exchange)
+        if self.caller_approves or any(each.orders for each in caller) or any(each.offers for each in agent):
+            return False
+        return any(each.instructs for each in agent) or any(each.reports for each in caller)
 
     @cached_property
     def caller_words(self) -> list[str]:
@@ -181,7 +251,7 @@ class Scene:
                     runs[moment.run.id] = moment.run
             elif moment.role == "caller":
                 intent = intent_of(moment)
-                asks_anew = intent.requests and (intent.adds or not intent.assents)
+                asks_anew = intent.adds or (intent.orders and not intent.assents)
                 if not is_soon and (intent.refuses or intent.enquires or asks_anew):
                     break
                 heard_caller = True

@@ -123,7 +123,12 @@ def _rivals(value: Value, unspoken: list[Value], run: RunValues, *, some_agree: 
     alike = [each for each in unspoken if topic and each.topic == topic]
     if alike or some_agree:
         return alike if len(alike) <= _MOST_RIVALS else []
+    if len(unspoken) == 1 and _was_asked_for(value, unspoken[0], run):
+        return unspoken
     own = topic_of(value.kind, profile.words)
+    if own is None and value.kind == "amount":
+        # A general tool is told in its arguments what the sum is for.
+        own = topic_of("amount", " ".join(sorted(run.arguments.names)).split())
     central = (CENTRAL - {"refund"}) | {own, None} | ({"refund"} if profile.action == "refund" else set())
     if value.kind == "date":
         central |= {"checkin"}
@@ -132,12 +137,22 @@ def _rivals(value: Value, unspoken: list[Value], run: RunValues, *, some_agree: 
     is_named = any(name in value.clause for name in run.result.names | run.arguments.names)
     if value.stray and not (is_named or (own and topic == own)):
         return []
+    if value.kind == "amount" and len(unspoken) == 1 and profile.writes and topic in (None, "total"):
+        central = central | {"fee", "difference"} if profile.action == "change" else central
     fitting = central if topic in (None, own) else {None, own}
     rivals = [each for each in unspoken if each.topic in fitting]
     if totals := [each for each in rivals if each.topic == "total"]:
         return totals
     is_itemised = value.kind == "amount" and len({each.numbers for each in rivals}) > 1
     return [] if is_itemised else rivals
+
+
+def _was_asked_for(value: Value, recorded: Value, run: RunValues) -> bool:
+    """The agent repeats what it sent, and the result has another value in that place."""
+    return run.run.profile.writes and any(
+        asked.topic == recorded.topic and same(value, asked, run.setting(value))
+        for asked in run.arguments.of_kind(value.kind)
+    )
 
 
 def _accounted_for(value: Value, run: RunValues, others: Iterable[RunValues], *, some_agree: bool) -> bool:

@@ -52,6 +52,7 @@ _ISO = re.compile(
 _CLOCK = re.compile(r"([01]\d|2[0-3]):([0-5]\d)(?::\d\d)?")
 _DECIMAL = re.compile(r"-?\d{1,13}(?:\.\d{1,20})?")
 _LABEL = re.compile(r"(?:^|[,;.(\n] ?)([A-Za-z][A-Za-z_ ]{0,39})(?:: |=)")
+_HTTP_HEAD = re.compile(r"(?:HTTP\S{0,4} )?2\d\d[^{\[]{0,200}(?=[{\[])")
 _CODE = re.compile(r"(?!(?i:usd|eur|gbp|chf))#?[A-Za-z]{1,8}[-_]?\d[A-Za-z\d]*")
 _MAY_HOLD_VALUES = re.compile(r"\d|day\b|tomorrow|noon")
 
@@ -112,6 +113,11 @@ def _field(parent: str, key: str) -> _Field:
     )
 
 
+def _is_labelled(parts: list[str]) -> bool:
+    """Several labels make a record, and so does one before a bare number."""
+    return len(parts) > 3 or (len(parts) == 3 and _DECIMAL.fullmatch(parts[2].strip(" .)")) is not None)
+
+
 class _Reader:
     def __init__(self) -> None:
         self.record = Record([], set(), set())
@@ -123,6 +129,8 @@ class _Reader:
         if self.fields > _MOST_FIELDS or depth > _DEEPEST:
             self.record.complete = False
             return
+        if isinstance(data, str) and (head := _HTTP_HEAD.match(data)):
+            data = data[head.end() :]
         if isinstance(data, str) and data.lstrip()[:1] in '{["<(`' and len(data) <= _LONGEST_RESULT:
             data = decode(data)
         if isinstance(data, dict):
@@ -164,7 +172,7 @@ class _Reader:
             self.record.currency = CURRENCIES.get(text[:10].lower())
         elif not field.words.isdisjoint(("timezone", "zone", "tz")):
             self.record.zone = offsets_of(text[:60])
-        elif not field.words and len(labelled := _LABEL.split(text[:_LONGEST_TEXT])) > 3:
+        elif not field.words and _is_labelled(labelled := _LABEL.split(text[:_LONGEST_TEXT])):
             self._prose(labelled[0], field)
             for label, each in zip(labelled[1::2], labelled[2::2], strict=True):
                 self.read(each.strip(" .)"), "", label, depth + 1)

@@ -54,7 +54,7 @@ CENTRAL = frozenset({"start", "arrival", "total", "unit", "refund"})
 _CLAUSE_BREAK = re.compile(r"[.!?;](?!\d)|\n|, (?!\d)| - | (?:and|but|so|while|then|which) ")
 _SENTENCE_BREAK = re.compile(r"[.!?;](?!\d)|\n| (?:but|so) ")
 _COMPOUND = re.compile(r"\b(pick|drop|check|take)(?:s|ed|ing)?[ -](?:(?:it|you) )?(up|off|in|out)\b")
-_NO_TOPIC = re.compile(r"return(?= flight)|credit(?= card)|(?<=checkin )(?:starts|begins)")
+_NO_TOPIC = re.compile(r"(?<=total )fees?|return(?= flight)|credit(?= card)|(?<=checkin )(?:starts|begins)")
 _WORD = re.compile(r"[a-z]+")
 _SUPPOSED = re.compile(
     r"\b(?:if|unless|would(?! be | cost| come)|could|shall|should you|might|do you|did you|can (?:i|we|also"
@@ -64,7 +64,7 @@ _SUPPOSED = re.compile(
 _BESIDE_THE_POINT = re.compile(
     r"\b(?:weighs?|rated|located|not|no(?! problem| worries)|\w+n't|cannot|unable|other|also|still|existing"
     r"|originally|previous(?:ly)?|old|instead|rather|asked|wanted|requested (?:for|was)|between|have a \w+$"
-    r"|happy|enjoy your$|come|be (?:here|there)(?<!will be here)(?<!will be there)|(?:please|(?:plan|try|need"
+    r"|happy|enjoy your$|come|be (?:here|there)(?<!ll be here)(?<!ll be there)|(?:please|(?:plan|try|need"
     r"|sure|remember) to|should|must) (?:arrive|check ?in|show)|fast|eat|drink|take your|bring)\b"
 )
 _BOUND = re.compile(
@@ -80,6 +80,7 @@ _ABOUT_THE_THING = re.compile(
     r"|transferred|refunded|received|added|rented|bought|purchased|ordered|cancell?ed|costs?|price|fare"
     r"|total\w*|amount|comes to|date|time|when|it|that|this (?:is|will)|book|rent|for you|you're|you are"
     r"|see you|(?:have|got|put) you|expect\w*|ready|start\w*|begin\w*|commence|depart\w*|leav\w+|arriv\w+"
+    r"|pay|receive|be there"
     r"|lands?|takes off|pick\w*)\b|\b(?:cita|reserv|agend|marcad|consulta|pag[aoh]|pedido|prenot|appuntament"
     r"|fissat|ordine|rendez|paie|paye|note\b|commande|termin|gebucht|buchung|bezahl|zahlung|bestell|uberwi"
     r"|queda|ficou|mesa|tavolo|tisch)"
@@ -93,7 +94,8 @@ _DENIED_AFTER = re.compile(
     r"(?:later|earlier|so)|onwards?)\b"
 )
 _TOPIC_AFTER = re.compile(
-    r" (?:(an? (?:night|day|month|person|ticket|head|week|hour))|(?:in |as an? )?(\w+)(?: (\w+))?)"
+    r" (?:(an? (?:night|day|month|person|ticket|head|week|hour))"
+    r"|(?:in |as an? |will be |ha(?:s|ve) been |is going |was )?(\w+)(?: (\w+))?)"
 )
 _FORMER = re.compile(r"\b(?:from|your|the|of)(?: the)? $")
 _NAME_AFTER = re.compile(r" (?:now|street|road|avenue|diner|cafe|market|doors?)\b")
