@@ -133,7 +133,7 @@ def pinning(encoder: Encoder | None) -> None:
 
 
 def speed(calls: list[dict[str, Any]], policy: Policy, encoder: Encoder | None) -> None:
-    """The last 40 turns of the longest calls, with each reply embedded between requests as the server does."""
+    """The last 40 turns of the longest calls. Replies are embedded between requests, as in the server."""
     warm, cold = [], []
     for call in sorted(calls, key=lambda call: -len(call["messages"]))[:3]:
         history = History()

@@ -51,7 +51,9 @@ def logits(sentence: str, weights: Weights) -> Floats:
 
 
 def matches_pattern(spoken: list[str]) -> bool:
-    """An allergy, drug, condition or aid, stated of the caller or their family."""
+    """An allergy, drug, condition, aid or reaction to an allergen, stated of the caller or their family."""
     classes = set(map(word_class, spoken))
     is_personal = "kin" in classes or not _SELF.isdisjoint(spoken)
-    return not _TELLING.isdisjoint(classes) if is_personal else "allergy" in classes and "?" not in spoken
+    if is_personal:
+        return not _TELLING.isdisjoint(classes) or {"allergen", "reaction"} <= classes
+    return "allergy" in classes and "?" not in spoken

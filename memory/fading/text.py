@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-LONGEST_SENTENCE = 220
+LONGEST_SENTENCE = 180
 _FEWEST_WORDS = 3
 _STEM = 5
 
@@ -47,10 +47,10 @@ def sentences(text: str) -> list[str]:
 
 
 def pieces(text: str) -> list[str]:
-    """Of at most `LONGEST_SENTENCE` characters, broken at a comma or a space where there is one."""
+    """Of at most `LONGEST_SENTENCE` characters, broken at a comma or a space, and with no stub at the end."""
     found, start = [], 0
-    while len(text) - start > LONGEST_SENTENCE:
-        low, high = start + LONGEST_SENTENCE // 2, start + LONGEST_SENTENCE
+    while (left := len(text) - start) > LONGEST_SENTENCE:
+        low, high = start + LONGEST_SENTENCE // 3, start + min(LONGEST_SENTENCE, left - LONGEST_SENTENCE // 3)
         end = (text.rfind(",", low, high) + 1) or (text.rfind(" ", low, high) + 1) or high
         found.append(text[start:end].strip())
         start = end

@@ -70,8 +70,9 @@ def as_heard(text: str, language: str, chance: random.Random, run_on: str = "") 
         )
     if chance.random() < 0.15 and text.endswith("."):
         text = text[:-1] + chance.choice(CLOSERS[language].split("|"))
-    if run_on and chance.random() < 0.12:
-        text = f"{run_on.rstrip('.!?')} {text}"
+    if run_on and chance.random() < 0.2:
+        first, second = (run_on, text) if chance.random() < 0.7 else (text, run_on)
+        text = f"{first.rstrip('.!?')} {second}"
     if chance.random() < 0.1:
         text = re.sub(r"[.,!?¿¡]", "", text.lower())
     return text
@@ -79,7 +80,7 @@ def as_heard(text: str, language: str, chance: random.Random, run_on: str = "") 
 
 def examples(written: list[Template], talk: Talk, chance: random.Random) -> list[Example]:
     heard = [(each, text) for role, text in talk if role == "user" for each in sentences(text)]
-    short = [each for each, _ in heard if len(each) < 50] or [""]
+    short = [each for each, _ in heard if len(each) < 100] or [""]
     found = [
         Example(
             as_heard(each, "en", chance) if chance.random() < 0.3 else each, frozenset(), "en", is_trial(text)

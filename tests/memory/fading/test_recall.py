@@ -39,6 +39,15 @@ def test_talk_that_only_sounds_medical_is_not_pinned(remark):
     assert pins(assemble(long_call(remark, question=UNRELATED), TIGHT)) == {}
 
 
+@pytest.mark.parametrize("repeats", range(1, 9))
+def test_a_fact_at_the_end_of_speech_with_no_full_stops_is_found(repeats):
+    turn = "and then we watched the game " * repeats + "eggs make my face swell right up"
+
+    prompt = assemble(long_call(turn, *DISTRACTIONS, question=UNRELATED, gap=3), Policy(max_tokens=400))
+
+    assert "eggs make my face swell right up" in sent_text(prompt)
+
+
 def test_the_pinned_lane_is_bounded():
     facts = [f"I'm allergic to substance number {number}." for number in range(60)]
 
