@@ -30,7 +30,7 @@ class Vapi(Adapter[VapiOptions]):
             signature=Cell("token or HMAC", "documented"),
             post_call_record=Cell("end-of-call report, call export", "sdk"),
         ),
-        sight=Sight(results_trail_speech=True),
+        sight=Sight(results_trail_speech=True, results_in_history=True),
         vendor_hosts=("vapi.ai",),
         chat_fields=("call", "phoneNumber", "customer", "metadata", "assistant", "timestamp", "credentials"),
         result_placeholders=("Tool Result Still Pending",),

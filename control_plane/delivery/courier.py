@@ -27,6 +27,8 @@ from reducer.reflexes import still_applies
 from reducer.state import CallState, Whisper
 
 _PAUSES_BETWEEN_TRIES = (0.05, 0.2, 0.8)
+# How long a whisper waits for the one before it, which may be stuck.
+_KEEP_ORDER_SECONDS = 1.0
 _CLAIM_SECONDS = (len(_PAUSES_BETWEEN_TRIES) + 1) * sending.ATTEMPT_SECONDS + 3
 _ABANDONED = Outcome("failed", "its sender stopped before recording the outcome, so it is not sent again")
 
@@ -51,17 +53,18 @@ class Courier:
         self._outbound = outbound
         self._vault = vault
         self._background = background
-        self._under_way: set[tuple[UUID, str]] = set()
+        self._under_way: dict[UUID, dict[str, asyncio.Task[None]]] = {}
 
     def dispatch(self, agent: Agent, call: CallRef, state: CallState) -> list[asyncio.Task[None]]:
         """Start on every waiting whisper that this node can do something about."""
         started = []
         for whisper_id in state.waiting:
-            key = (call.id, whisper_id)
-            if key in self._under_way or isinstance(self._plan(agent, call, state, whisper_id), Wait):
+            earlier = self._under_way.get(call.id, {})
+            if whisper_id in earlier or isinstance(self._plan(agent, call, state, whisper_id), Wait):
                 continue
-            self._under_way.add(key)
-            started.append(self._background.start(self._deliver(agent, call, state, whisper_id)))
+            task = self._background.start(self._deliver(agent, call, state, whisper_id, [*earlier.values()]))
+            self._under_way[call.id] = earlier | {whisper_id: task}
+            started.append(task)
         return started
 
     def handed_over(self, call: CallRef, whispers: Sequence[Whisper], how: str) -> None:
@@ -108,12 +111,18 @@ class Courier:
             return Outcome("expired", "the call had moved on")
         return action
 
-    async def _deliver(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> None:
+    async def _deliver(
+        self, agent: Agent, call: CallRef, state: CallState, whisper_id: str, after: list[asyncio.Task[None]]
+    ) -> None:
         try:
+            if after:
+                await asyncio.wait(after, timeout=_KEEP_ORDER_SECONDS)
             if await self._outbox.claim(call.id, whisper_id, _CLAIM_SECONDS):
                 await self._send_claimed(agent, call, state, whisper_id)
         finally:
-            self._under_way.discard((call.id, whisper_id))
+            del self._under_way[call.id][whisper_id]
+            if not self._under_way[call.id]:
+                del self._under_way[call.id]
 
     async def _send_claimed(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> None:
         for pause in (*_PAUSES_BETWEEN_TRIES, None):

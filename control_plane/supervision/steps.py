@@ -13,6 +13,7 @@ from control_plane.limits import MAX_EVENTS_PER_CALL, MAX_EVENTS_PER_MESSAGE, MA
 from control_plane.log.change import Change
 from control_plane.log.raw import Packer
 from control_plane.log.ref import CallRef
+from control_plane.log.scrub import scrub_tool_data
 from control_plane.oracle import trigger as oracle
 from control_plane.storage.vault import Vault
 from grading.score import grade
@@ -26,6 +27,8 @@ from reducer.events import (
     CursorMoved,
     Event,
     Speech,
+    ToolCalled,
+    ToolReturned,
     Unrecognised,
     WhisperIssued,
     WhisperUpdated,
@@ -112,6 +115,10 @@ def take_in(change: Change, events: Iterable[Event], vault: Vault) -> list[Event
             event = replace(event, address=vault.seal(event.address, change.call.id.bytes))
         elif isinstance(event, Unrecognised):
             event = replace(event, name=countable_name(event))
+        elif isinstance(event, ToolCalled):
+            event = replace(event, arguments=scrub_tool_data(event.arguments))
+        elif isinstance(event, ToolReturned):
+            event = replace(event, result=scrub_tool_data(event.result))
         redacted = redact_event(event, change.state)
         if not (isinstance(redacted, Speech) and changes_nothing(change.state, redacted)):
             change.add(tag_language(redacted))

@@ -65,9 +65,7 @@ def test_the_sample_through_a_server(server, vendor):
     whisper = vendor.wait_for(1)[0]
     assert (whisper.method, whisper.path) == ("PATCH", f"/v2/update-live-call/{ENDED['call_id']}")
     assert whisper.headers["authorization"] == "Bearer key"
-    assert whisper.json in [
-        {"call_control": {"additional_context": each["text"]}} for each in call["whispers"]
-    ]
+    assert whisper.json == {"call_control": {"additional_context": call["whispers"][0]["text"]}}
 
 
 def test_a_call_found_by_polling_is_monitored_and_whispered_to(server):

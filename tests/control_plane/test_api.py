@@ -16,6 +16,7 @@ from tests.support.calls import (
     delivery,
     ended,
     failed_booking,
+    returned,
     vapi_sample,
 )
 from tests.support.server import API_KEY
@@ -78,6 +79,16 @@ def test_secrets_are_neither_returned_nor_readable_at_rest_nor_logged(server, ve
     assert not [secret for secret in (*secrets, control_url) if secret in shown]
     kept = server.stored_text() + server.output
     assert not [secret for secret in (*secrets, control_url, API_KEY, *tokens) if secret in kept]
+
+
+def test_credentials_in_a_tools_data_are_not_stored(server):
+    agent, secret = server.agent(), f"secret-{uuid4()}"
+    result = json.dumps({"ok": True, "access_token": secret})
+    agent.send(
+        delivery(called(name="reset_login", arguments={"user": "m", "password": secret}), returned(result))
+    )
+    assert agent.call()["tools"][0]["outcome"] == "succeeded"
+    assert secret not in server.stored_text()
 
 
 def test_card_numbers_are_never_stored(server):
