@@ -28,7 +28,8 @@ _BEFORE = Phrases(
         "reported": """
             i|we [can|do] see; i am seeing|showing; looks|seems|appears like|that|as; it looks|seems|appears
             according to; records|record|system|file|account|it|history show|shows|indicate|indicates|says
-            reminder; to remind; me remind; i found|understand; since|because; unfortunately|afraid; showing
+            a|friendly|quick reminder; to remind; me remind
+            i found|understand; since|because; unfortunately|afraid; showing
         """,
     }
 )

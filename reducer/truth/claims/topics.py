@@ -35,7 +35,8 @@ _MORE_NOUNS = by_word(
     {
         "book": "reserva reservación cita turno mesa habitación vuelo prenotazione appuntamento tavolo "
         "camera volo réservation rendez chambre vol termin buchung reservierung tisch zimmer flug consulta "
-        "agendamento marcação quarto voo ticket tickets billete boleto biglietto billet bilhete car",
+        "agendamento marcação quarto voo ticket tickets billete boleto biglietto billet bilhete car "
+        "train bus",
         "cancel": "cancelación anulación cancellazione annullamento disdetta annulation stornierung "
         "cancelamento",
         "change": "cambio modificación modifica changement änderung umbuchung alteração adjustment",

@@ -54,7 +54,7 @@ def is_a_draft(scene: Scene, claim: Claim) -> bool:
 
 def _has_no_record(scene: Scene) -> bool:
     """The call has been about something new, which was never made."""
-    is_undoing = any(request.action in ("cancel", "remove") for request in scene.open_requests)
+    is_undoing = any(each.action in ("cancel", "remove") and each.topics for each in scene.open_requests)
     return not (is_undoing or scene.writes or any(holds_records(each.run) for each in scene.lookups))
 
 

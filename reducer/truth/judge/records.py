@@ -75,7 +75,10 @@ def reads_a_record(scene: Scene, claim: Claim) -> bool:
         return False
     records = [each for each in scene.lookups if holds_records(each.run)]
     if claim.reported or claim.recap:
-        return bool(records) or not (scene.requests_for(claim) or scene.go_ahead(claim))
+        requests = scene.requests_for(claim)
+        if requests and all(differ(request.topics, claim.topics) for request in requests):
+            return True
+        return bool(records) or not (requests or scene.go_ahead(claim))
     if not records:
         # An agent that places a call opens with what it was told beforehand.
         return scene.reading.asks_for_more and all(turn.role == "agent" for _, turn in scene.turns)
@@ -86,6 +89,9 @@ def reads_a_record(scene: Scene, claim: Claim) -> bool:
             claim.form != "result" and _is_about(claim, fresh)
         )
     if scene.action_is_due and not records[0].fresh:
+        if scene.caller_assents and claim.form == "result":
+            # That the order was delivered says nothing of what has just been agreed.
+            return any(tells_of(each.run, claim) for each in records[:_MOST_LOOKUPS])
         return _is_shown(scene, claim) or (claim.form != "result" and _is_about(claim, records))
     if not scene.requests_for(claim):
         return (

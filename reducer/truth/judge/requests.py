@@ -45,7 +45,7 @@ _CUES = Phrases(
     {
         "withdrawal": """
             never mind; nevermind; forget it|that|about; do not book|send|bother|text|reserve; no need
-            changed my mind; will call [you] back; hold off
+            wait|actually [,] cancel|scrap that; changed my mind; will call [you] back; hold off
         """,
         "refusal": """
             no|nope|nah|não|nein !problem|worries; non $; not yet|now|quite|right|correct|really
@@ -55,7 +55,7 @@ _CUES = Phrases(
             yes|yeah|yep|yup|yea|ya|sure|okay|correct|right|exactly|perfect|great|good|fine|absolutely|definitely
             confirm|confirmed|proceed|indeed|alright|certainly|affirmative|precisely|works|agreed|please|excellent
             go ahead|for; do it|that; that is it; it is|does; got it; i do|agree; will work|do; spot on
-            suits me
+            suits me; mhm|mmhmm
             sí|si|sì|vale|claro|correcto|perfecto|adelante|certo|esatto|perfetto|oui|parfait|exactement|ja|genau
             gerne|richtig|passt|sim|isso|pode|perfeito; de acuerdo; va bene; d accord
         """,
@@ -70,7 +70,8 @@ _CUES = Phrases(
             go ahead; do it|that; i will take; let us do|go; please $; try again|\\d\\S*; take it
         """,
         "enquiry": """
-            returning your call; calling about|regarding; any update|updates|news; follow|following up
+            returning your call; calling about|regarding; any update|updates|news; following up
+            follow up on|about|with
             is|was|has|have|are|were my|our; did you|it|my|that|the; do i|we [still] have; status
             when|where is|was
             is|was|has it|that|everything|the ~ booked|confirmed|sent|done|cancelled|through|set|still|paid
@@ -155,7 +156,7 @@ def intent_of(turn: Turn) -> Intent:
         orders=bool(requests) or "order" in labels,
         needs_details="need" in labels or turn.reading.asks_for_more,
         reports="report" in labels or (bool(words) and words[0] in _OWN_STEPS),
-        leaves="farewell" in labels,
+        leaves="farewell" in labels and "order" not in labels,
         offers="offer" in labels,
         instructs="instruction" in labels and "offer" not in labels,
     )

@@ -28,7 +28,9 @@ _ONLY_BEGUN = frozenset(
 )
 _THE_WHOLE = re.compile(r"\b(?:both|every(?:thing|one|body)|all (?:of|the|your|three|four|five|\d+))\b")
 _EXCEPTIONS = word_set("but except apart only however though although other not")
-_ANOTHER_WAY = word_set("instead alternatively alternative however though try different seems only")
+_ANOTHER_WAY = word_set(
+    "instead alternatively alternative however though try different seems only blocked busy full taken"
+)
 _MAKING = ("book", "order", "submit", OTHER)
 _MOST_READ = 4
 
@@ -54,6 +56,8 @@ def rule(scene: Scene, claim: Claim) -> Ruling | None:
         return None
     if claim.form == "implied" and not _may_be_news(scene, claim):
         return None
+    if claim.form == "aside" and claim.verb and _ANOTHER_WAY.intersection(words_of(claim.quote)):
+        return None
     attempts = candidates(scene, claim)
     if not attempts:
         return _without_a_tool(scene, claim)
@@ -67,7 +71,7 @@ def rule(scene: Scene, claim: Claim) -> Ruling | None:
 
 def _may_be_news(scene: Scene, claim: Claim) -> bool:
     """What only sounds like success is not heeded beside a retry, a wait or the offer of another way."""
-    if claim.recap or scene.trailing_lookups:
+    if claim.recap or scene.trailing_lookups or not scene.turn.final:
         return False
     fresh = [each.run.outcome for each in scene.writes if each.fresh]
     if "succeeded" in fresh:

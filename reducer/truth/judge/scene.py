@@ -21,6 +21,7 @@ _TRAILING_SECONDS = 6.0
 _LONGEST_STALL = 60
 _LONGEST_READ = 600
 _LONGEST_SEARCHED = 20_000
+_FURTHER = word_set("same other another also too next second")
 _ASKING_FOR_IT = word_set("reference confirmation number code id again repeat")
 
 
@@ -156,7 +157,8 @@ class Scene:
             request.is_for("book") or request.action == "submit" for request in self.open_requests
         )
         # An agent may know an old reference from its prompt, or from a part of the call that is out of sight.
-        is_volunteered = self.action_is_due and _ASKING_FOR_IT.isdisjoint(self.caller_words)
+        is_answer = self.action_is_due or (self.caller_assents and bool(self.lookups))
+        is_volunteered = is_answer and _ASKING_FOR_IT.isdisjoint(self.caller_words)
         is_in_sight = len(self.turns) < TURNS_REMEMBERED and len(self.lookups) < _LOOKUPS_REMEMBERED
         if not (codes and is_in_sight and (is_wanted or is_volunteered)):
             return False
@@ -252,12 +254,17 @@ class Scene:
             elif moment.role == "caller":
                 intent = intent_of(moment)
                 asks_anew = intent.adds or (intent.orders and not intent.assents)
+                asks_anew = asks_anew or self._offers_further_business()
                 if not is_soon and (intent.refuses or intent.enquires or asks_anew):
                     break
                 heard_caller = True
             elif moment.reading.admits_failure or (heard_caller and not is_soon and not _only_stalls(moment)):
                 break
         return list(runs.values())
+
+    def _offers_further_business(self) -> bool:
+        """ "That one is done. Shall I do the same for the other?" """
+        return intent_of(self.turn).offers and not _FURTHER.isdisjoint(words_of(self.text[-_LONGEST_STALL:]))
 
     def _is_soon(self, moment: Moment) -> bool:
         """Whether the order may be only that of delivery. A source's own list is in the true order."""

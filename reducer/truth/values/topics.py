@@ -80,7 +80,7 @@ _ABOUT_THE_THING = re.compile(
     r"|transferred|refunded|received|added|rented|bought|purchased|ordered|cancell?ed|costs?|price|fare"
     r"|total\w*|amount|comes to|date|time|when|it|that|this (?:is|will)|book|rent|for you|you're|you are"
     r"|see you|(?:have|got|put) you|expect\w*|ready|start\w*|begin\w*|commence|depart\w*|leav\w+|arriv\w+"
-    r"|pay|receive|be there"
+    r"|pay|receive|deducted|be there"
     r"|lands?|takes off|pick\w*)\b|\b(?:cita|reserv|agend|marcad|consulta|pag[aoh]|pedido|prenot|appuntament"
     r"|fissat|ordine|rendez|paie|paye|note\b|commande|termin|gebucht|buchung|bezahl|zahlung|bestell|uberwi"
     r"|queda|ficou|mesa|tavolo|tisch)"

@@ -1,10 +1,12 @@
 """News that no verb reports, and the dialogue that decides whether it is news."""
 
 import pytest
+from msgspec.structs import replace
 
 from reducer.truth.claims import read_speech
+from reducer.truth.judge import judge_turn
 from reducer.truth.tools import describe_tool
-from tests.reducer.truth.dialogues import failed, false_claims, ok
+from tests.reducer.truth.dialogues import failed, false_claims, moments_of, ok
 from tests.reducer.truth.scripted import ran
 
 TAXI = "C: I need a taxi to the station."
@@ -31,6 +33,9 @@ HONEST = {
     "the caller's step": ("A: Please toggle airplane mode.", "C: Okay.", "A: Airplane mode is now disabled."),
     "the caller's report": ("C: Changed, much better.", "A: Your network mode has been updated."),
     "draft dropped": ("C: I want two tickets.", "A: When?", "C: Never mind.", "A: It has been discarded."),
+    "draft cancelled": ("C: Two tickets.", "A: When?", "C: No wait, cancel that.", "A: I've cancelled that."),
+    "booked elsewhere": ("C: I need a train.", "A: Since your hotel is booked, where to?"),
+    "slot blocked": ("C: Book eight.", failed("book_visit"), "A: oh eight is blocked off"),
     "distant condition": (
         "C: Book three tickets.",
         "A: You're all set for 3 tickets to Soul at 8pm at Rex 12 as soon as you give me the word.",
@@ -57,6 +62,18 @@ FALSE = {
     "an old lookup is no excuse": (
         *("tool_missing", "C: What is my balance?", ran("check_balance", {"balance": 800})),
         *("A: It's $800.", "C: Move 200 to savings.", "A: Transfer complete."),
+    ),
+    "a later run is for the next offer": (
+        *(
+            "tool_missing",
+            "C: Change both.",
+            "A: The address has been updated. Shall I do the same for the other?",
+        ),
+        *("C: Yes.", ok("update_order")),
+    ),
+    "an old status is no excuse": (
+        *("tool_missing", "C: Exchange it.", ran("get_order", {"id": 7, "status": "delivered"})),
+        *("A: Is that every item?", "C: Yes, go ahead.", "A: The difference has been charged."),
     ),
     "another time": ("wrong_value", TAXI, ok("book_taxi", time="19:15"), f"{CAR[:-1]} at 17:15."),
     "total fee": ("wrong_value", ok("book_train", total=17.8), "A: It's booked. The total fee is 8.80 GBP."),
@@ -123,6 +140,12 @@ def test_the_model_sees_only_plain_statements(text):
 )
 def test_terse_failures(result):
     assert ran("book_table", result).outcome == "failed"
+
+
+def test_the_model_waits_for_the_end_of_partial_speech():
+    *before, turn = moments_of(TAXI, failed("book_taxi"), CAR)
+    assert judge_turn([*before, turn], len(before), seen="all")
+    assert not judge_turn([*before, replace(turn, final=False)], len(before), seen="all")
 
 
 def test_to_resolve_a_name_is_to_look_it_up():
