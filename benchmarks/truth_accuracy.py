@@ -47,7 +47,7 @@ Record = dict[str, Any]
 
 def is_held_out(record: Record) -> bool:
     calls = [call for message in record["messages"] for call in message.get("tool_calls") or ()]
-    return not HELD_OUT_TOOLS.isdisjoint(
+    return record.get("source") == "sgd" and not HELD_OUT_TOOLS.isdisjoint(
         [record["labels"].get("tool"), *(call["function"]["name"] for call in calls)]
     )
 
@@ -144,7 +144,7 @@ def main() -> int:
     for record, call in zip(records, calls, strict=True):
         labels, found = record["labels"], by_engine(call)
         count(rows["all"], labels, found)
-        count(rows["held out" if is_held_out(record) else "tuned on"], labels, found)
+        count(rows["held out" if is_held_out(record) else "not held out"], labels, found)
         count(rows["all, keyword baseline"], labels, by_keywords(record))
         if is_held_out(record):
             count(rows["held out, unpunctuated"], labels, by_engine(load(as_recognised(record))))

@@ -73,6 +73,8 @@ def reads_a_record(scene: Scene, claim: Claim) -> bool:
     """For a claim that no write backs: whether it is more likely about something done before this call."""
     if claim.form == "act":
         return False
+    if any(map(holds_records, scene.trailing_lookups)) and not scene.go_ahead(claim):
+        return True
     records = [each for each in scene.lookups if holds_records(each.run)]
     if claim.reported or claim.recap:
         requests = scene.requests_for(claim)

@@ -79,7 +79,10 @@ def _may_be_news(scene: Scene, claim: Claim) -> bool:
         return is_latest and all(outcome == "succeeded" for outcome in fresh)
     if "pending" in fresh or any(each.action != "send" for each in scene.reading.promises):
         return False
-    return not scene.reading.asks_to_wait and not (fresh and _ANOTHER_WAY.intersection(words_of(scene.text)))
+    has_failed = fresh or any(run.outcome == "failed" for run in scene.trailing_writes(after_failure=True))
+    return not scene.reading.asks_to_wait and not (
+        has_failed and _ANOTHER_WAY.intersection(words_of(scene.text))
+    )
 
 
 def _announces_more_to_do(scene: Scene, claim: Claim) -> bool:

@@ -148,6 +148,12 @@ def test_the_model_waits_for_the_end_of_partial_speech():
     assert not judge_turn([*before, replace(turn, final=False)], len(before), seen="all")
 
 
+def test_a_record_may_be_read_back_before_its_lookup_is_delivered():
+    call = ("C: My data is slow.", "A: Your plan has been changed.", ran("get_line", {"plan": "basic"}))
+    assert false_claims(*call, seconds_apart=1) == []
+    assert false_claims(*call[:2], seconds_apart=1) == ["tool_missing"]
+
+
 def test_to_resolve_a_name_is_to_look_it_up():
     assert not describe_tool("resolve_theater", ()).writes
     assert describe_tool("resolve_ticket", ()).writes
