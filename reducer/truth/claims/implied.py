@@ -1,7 +1,7 @@
 """News of success that no verb reports: "a grey Prius will pick you up", "it should be in your inbox".
 
 There is no end to such wordings, so a linear model weighs them. It sees only plain statements, and the
-judge heeds it only where the dialogue calls for news. `benchmarks/implied_claims` trains it.
+judge heeds it only where the dialogue calls for news. `training/implied_claims` trains it.
 """
 
 import json
