@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from msgspec import Struct
 
 from adapters.base import Malformed
 from adapters.payload import MAX_ID_LENGTH, field, items, text
@@ -14,7 +16,7 @@ Kind = Literal["caller", "agent", "tool_call", "result"]
 _SPEAKERS: dict[str, Kind] = {"user": "caller", "assistant": "agent"}
 
 
-class Item(NamedTuple):
+class Item(Struct, frozen=True, gc=False):
     """`text` is the speech, the arguments or the result. `run_id` and `name` are a tool's."""
 
     kind: Kind

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from control_plane.agents.agent import Agent
 from inference.embeddings import NO_MODEL, Encoder, EncoderUnavailable, load_encoder
 from inference.tokens import text_of
+from memory.fading import embed_question
 from memory.prompt import History, Message, Policy, Prompt, assemble
 from reducer.ledger import Ledger
 
@@ -26,6 +27,8 @@ MOST_CHARACTERS = 6_000_000
 
 _RETRY_SECONDS = 300.0
 _SLICE_SECONDS = 0.03
+# Embedding would compete with the request, which has yet to leave.
+_CATCH_UP_AFTER_SECONDS = 0.015
 
 
 @dataclass
@@ -36,6 +39,7 @@ class _Cached:
     in_use: threading.Lock = field(default_factory=threading.Lock)
     used_at: float = 0.0
     characters: int = 0
+    is_fading: bool = False
     is_catching_up: bool = False
     is_freed: bool = False
 
@@ -55,6 +59,23 @@ class MemoryService:
 
     def __len__(self) -> int:
         return len(self._calls)
+
+    def anticipate(self, agent: Agent, call_id: str, messages: Sequence[Message]) -> None:
+        """Begin to embed the question of a request that is waiting for the log. `assemble` finds it done."""
+        cached, encoder = self._calls.get((agent.id, call_id)), self.encoder
+        if cached is None or encoder is None or not cached.is_fading or not messages:
+            return
+
+        def work() -> None:
+            # A burst on one call must not leave every thread waiting for it.
+            if cached.in_use.acquire(blocking=False):
+                try:
+                    cached.history.read(messages)
+                    embed_question(cached.history.indexed(), encoder)
+                finally:
+                    cached.in_use.release()
+
+        self._requests.submit(work)
 
     async def assemble(
         self,
@@ -84,13 +105,15 @@ class MemoryService:
                 )
                 return prompt, cached.history.characters
 
+        loop = asyncio.get_running_loop()
         async with cached.lock:
-            prompt, characters = await asyncio.get_running_loop().run_in_executor(self._requests, work)
+            prompt, characters = await loop.run_in_executor(self._requests, work)
         self._weigh(cached, characters)
+        cached.is_fading = prompt.record.matching != "unused"
         will_fade = policy.cap is not None and 2 * prompt.record.tokens_full > policy.cap
         if encoder is not None and will_fade and not (cached.is_catching_up or cached.is_freed):
             cached.is_catching_up = True
-            self._spare_time.submit(self._catch_up, cached, encoder)
+            loop.call_later(_CATCH_UP_AFTER_SECONDS, self._keep_catching_up, cached, encoder)
         return prompt
 
     def forget(self, agent: Agent, call_id: str) -> None:
@@ -165,7 +188,11 @@ class MemoryService:
                 is_done = index.embed(waiting, encoder, _SLICE_SECONDS)
         except Exception:
             logger.exception("a call's turns cannot be embedded")
-        if is_done or cached.is_freed:
+        if is_done:
             cached.is_catching_up = False
         else:
+            self._keep_catching_up(cached, encoder)
+
+    def _keep_catching_up(self, cached: _Cached, encoder: Encoder) -> None:
+        if not cached.is_freed:
             self._spare_time.submit(self._catch_up, cached, encoder)

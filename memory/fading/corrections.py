@@ -1,5 +1,7 @@
 """Which later sentences may overrule an earlier one. A wrong link costs a few tokens, so doubt makes one."""
 
+from bisect import bisect_right
+
 import numpy as np
 
 from memory.fading.ranking import Ranking
@@ -17,12 +19,13 @@ class Corrections:
         self._ranking = ranking
         strength = np.maximum(ranking.correction - _FAINT, ranking.fact)
         rows = np.flatnonzero(strength > 0)
-        self._rows = np.sort(rows[np.argsort(-strength[rows], kind="stable")[:_MOST_CANDIDATES]])
-        self._vectors = ranking.vectors[self._rows]
-        self._candidates = [
-            (row, int(ranking.positions[row]), float(ranking.correction[row]), ranking.rare_terms(row))
-            for row in self._rows.tolist()
-        ]
+        rows = np.sort(rows[np.argsort(-strength[rows], kind="stable")[:_MOST_CANDIDATES]])
+        self._rows: list[int] = rows.tolist()
+        self._vectors = ranking.vectors[rows]
+        places, signs = ranking.positions[rows].tolist(), ranking.correction[rows].tolist()
+        self._candidates = list(
+            zip(self._rows, places, signs, map(ranking.rare_terms, self._rows), strict=True)
+        )
         self._direct: dict[int, set[int]] = {}
 
     def of(self, row: int) -> list[int]:
@@ -41,16 +44,20 @@ class Corrections:
         """The likeliest correction and the last one. All of them could crowd the fact itself out."""
         ranking = self._ranking
         position, own = int(ranking.positions[row]), ranking.rare_terms(row)
-        likeness = [0.0] * len(self._candidates)
-        if ranking.space is not None:
-            likeness = ranking.space.likeness(self._vectors, ranking.vectors[row]).tolist()
+        first = bisect_right(self._rows, row)
+        candidates = self._candidates[first:]
+        likeness = [0.0] * len(candidates)
+        if ranking.space is not None and candidates:
+            likeness = ranking.space.likeness(self._vectors[first:], ranking.vectors[row]).tolist()
         is_fact, is_critical = bool(ranking.fact[row] > 0), bool(ranking.critical[row] > 0)
         shown = ranking.index.sentences[row].shown
         links: dict[int, float] = {}
-        for (later, place, sign, terms), like in zip(self._candidates, likeness, strict=True):
-            if later <= row or (place == position and ranking.index.sentences[later].shown == shown):
+        for (later, place, sign, terms), like in zip(candidates, likeness, strict=True):
+            shared = 0 if own.isdisjoint(terms) else len(own & terms)
+            if sign <= 0 and like <= _LIKE and not shared:
                 continue
-            shared = len(own & terms)
+            if place == position and ranking.index.sentences[later].shown == shown:
+                continue
             is_near = place - position <= _NEXT_TURNS
             if sign > 0:
                 is_link = (

@@ -35,6 +35,7 @@ class Excerpts:
         self._corrections = corrections
         self._excluded = excluded
         self._positions: list[int] = ranking.positions.tolist()
+        self._sizes: list[int] = ranking.tokens.astype(np.intp).tolist()
         # By the position of a turn: the words quoted of each of its rows, and why the first was taken.
         self._quoted: dict[int, dict[int, str]] = {}
         self._first: dict[int, tuple[int, Reason]] = {}
@@ -43,7 +44,8 @@ class Excerpts:
 
     def pin(self, room: int) -> None:
         ranking = self._ranking
-        for row in sorted(ranking.pinned, key=lambda row: -ranking.critical[row] - ranking.scores[row]):
+        urgency = (ranking.critical + ranking.scores).tolist()
+        for row in sorted(ranking.pinned, key=lambda row: -urgency[row]):
             if room - self.tokens < _SMALLEST_LINE:
                 break
             self._take(row, room, "pinned")
@@ -93,37 +95,40 @@ class Excerpts:
             misses += not self._take(row, room, None, as_gist=as_gist)
 
     def _take(self, row: int, room: int, reason: Reason | None, *, as_gist: bool = False) -> bool:
-        if self._is_present(row) or self._index.sentences[row].text in self._seen:
+        if self._index.sentences[row].text in self._seen or self._is_present(row):
             return True
-        return self._take_all([row], room, reason, as_gist=as_gist and row not in self._ranking.pinned)
+        as_gist = as_gist and row not in self._ranking.pinned
+        may_fit = as_gist or self.tokens + self._sizes[row] <= room
+        return may_fit and self._take_all([row], room, reason, as_gist=as_gist)
 
     def _take_all(self, rows: list[int], room: int, reason: Reason | None, *, as_gist: bool = False) -> bool:
         """The rows and everything that corrects them, or nothing."""
         sentences = self._index.sentences
         wanted = {row: gist(sentences[row].shown) if as_gist else sentences[row].shown for row in rows}
-        if self.tokens + self._cost(wanted) > room:
-            return False
-        wanted |= {later: sentences[later].shown for row in rows for later in self._corrections.of(row)}
         if self.tokens + (cost := self._cost(wanted)) > room:
             return False
+        if fixes := {later: sentences[later].shown for row in rows for later in self._corrections.of(row)}:
+            wanted |= fixes
+            if self.tokens + (cost := self._cost(wanted)) > room:
+                return False
         self.tokens += cost
         for row, text in wanted.items():
             if not self._is_present(row):
                 position = self._positions[row]
                 self._quoted.setdefault(position, {})[row] = text
-                why = (reason or self._ranking.reason(row)) if row in rows else "correction"
-                self._first.setdefault(position, (row, why))
-                self._labels.setdefault(position, self._label(row))
+                if position not in self._first:
+                    why = (reason or self._ranking.reason(row)) if row in rows else "correction"
+                    self._first[position] = row, why
+                    self._labels[position] = self._label(row)
                 self._seen.add(sentences[row].text)
         return True
 
     def _is_present(self, row: int) -> bool:
         position = self._positions[row]
-        quoted = self._quoted.get(position, {})
-        shown = self._index.sentences[row].shown
-        return position in self._excluded or any(
-            self._index.sentences[each].shown == shown for each in quoted
-        )
+        if position not in self._quoted:
+            return position in self._excluded
+        sentences = self._index.sentences
+        return any(sentences[each].shown == sentences[row].shown for each in self._quoted[position])
 
     def _cost(self, wanted: dict[int, str]) -> int:
         """Never less than what the text grows by."""
@@ -134,8 +139,8 @@ class Excerpts:
             position = self._positions[row]
             is_open = position in self._quoted or position in opened
             is_whole = text is self._index.sentences[row].shown
-            cost += int(self._ranking.tokens[row]) if is_whole else count_tokens(text)
-            cost += _GAP_TOKENS if is_open else count_tokens(f'\n{self._label(row)}: ""')
+            cost += self._sizes[row] if is_whole else self._index.tokens_in(text)
+            cost += _GAP_TOKENS if is_open else self._index.tokens_in(f'\n{self._label(row)}: ""')
             opened.add(position)
         return cost + (_HEADING_TOKENS if cost and not self._quoted else 0)
 

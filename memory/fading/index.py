@@ -72,6 +72,7 @@ class Index:
         self.starts = [0]
         self._weights = weights
         self._asked: tuple[Space, str, Vector] | None = None
+        self._tokens: dict[str, int] = {}
 
     @property
     def weights(self) -> Weights:
@@ -80,6 +81,8 @@ class Index:
     def replace_from(self, position: int, turns: Iterable[Turn]) -> None:
         """A turn that only moved, as when a platform drops the oldest, is not analysed again."""
         known = {self._key(at): self.sentences_of(at) for at in range(position, len(self.turns))}
+        if known:
+            self._tokens.clear()
         del self.turns[position:], self.sentences[self.starts[position] :], self.starts[position + 1 :]
         for turn in turns:
             self.turns.append(turn)
@@ -89,6 +92,12 @@ class Index:
 
     def sentences_of(self, position: int) -> list[Sentence]:
         return self.sentences[self.starts[position] : self.starts[position + 1]]
+
+    def tokens_in(self, text: str) -> int:
+        """For the labels and gists of this call, which every request weighs again."""
+        if text not in self._tokens:
+            self._tokens[text] = count_tokens(text)
+        return self._tokens[text]
 
     def question_before(self, position: int) -> str:
         """The agent's question, if the turn is a short answer to one."""
@@ -104,7 +113,9 @@ class Index:
         """The sentences that are yet to be embedded, the likeliest facts first. Tool output never is."""
         space = space_of(encoder, self.weights)
         found = [
-            each for each in self.sentences[:end] if each.speaker != "tool" and not each.has_meaning_in(space)
+            each
+            for each in self.sentences[:end]
+            if (each.meaning is None or each.meaning.space is not space) and each.speaker != "tool"
         ]
         return sorted(found, key=lambda sentence: -sentence.promise)
 

@@ -62,13 +62,12 @@ class Ranking:
     pinned: dict[int, str]
     space: Space | None
     vectors: Floats
-    term_starts: Integers
-    terms: NDArray[np.uint32]
-    term_is_rare: NDArray[np.bool_]
+    # The rare terms of sentence `n` run from `rare_starts[n]` up to `rare_starts[n + 1]`.
+    rare_starts: list[int]
+    rare: list[int]
 
     def rare_terms(self, row: int) -> set[int]:
-        own = slice(self.term_starts[row], self.term_starts[row + 1])
-        return set(self.terms[own][self.term_is_rare[own]].tolist())
+        return set(self.rare[self.rare_starts[row] : self.rare_starts[row + 1]])
 
     def reason(self, row: int) -> Reason:
         if self.correction[row] > 0:
@@ -151,10 +150,14 @@ def rank(
         pinned=pinned,
         space=space,
         vectors=vectors,
-        term_starts=np.concatenate([[0], np.cumsum(term_counts)]),
-        terms=terms,
-        term_is_rare=term_is_rare,
+        rare_starts=[0, *np.bincount(owners[term_is_rare], minlength=count).cumsum().tolist()],
+        rare=terms[term_is_rare].tolist(),
     )
+
+
+def embed_question(index: Index, encoder: Encoder) -> None:
+    """The slowest step of `rank`, for a caller that can do it while it waits for something else."""
+    index.vector_of_question(_question(index)[1], space_of(encoder, index.weights))
 
 
 def _table(rows: list[bytes], width: int) -> Floats:
@@ -204,7 +207,7 @@ def _word_signals(
     uses = np.diff(ends, prepend=-1)
     spoken_by = owners[order]
     weights = np.log((count + 20) / (uses + 1)) / np.log(count + 20)
-    is_asked = np.isin(grouped[ends], np.array(hashed_terms(words(question)), np.int64))
+    is_asked = (grouped[ends] == np.array(hashed_terms(words(question)), np.int64)[:, None]).any(axis=0)
     asked = weights**3 * is_asked
     shared = np.bincount(spoken_by, np.repeat(asked, uses), count) / (0.5 + 0.5 * asked.sum())
 

@@ -79,7 +79,8 @@ def assemble(
 
     body: Sequence[tuple[Part, Any]]
     excerpts: list[Kept] = []
-    older = sum(map(tokens_of, paired.blocks)) - (entries[-1].tokens if paired.blocks else 0)
+    older = sum([part.tokens for block in paired.blocks for part in block])
+    older -= entries[-1].tokens if paired.blocks else 0
     if policy.cap is None or not paired.blocks or (older <= policy.cap - reserve and not any(covered)):
         body = [(part, "fits") for block in paired.blocks for part in block]
     else:
@@ -168,12 +169,14 @@ class _Fitting:
 
 def _runs(parts: Sequence[tuple[Part, Any]], entries: Sequence[Entry]) -> list[Kept]:
     runs: list[list[Any]] = []
+    newest, previous, before = len(entries) - 1, -1, None
     for part, reason in parts:
         if (position := part.position) is None:
             continue
-        how = ["cut" if part.is_cut else "full", "newest" if position == len(entries) - 1 else reason]
-        if runs and runs[-1][1] == position - 1 and runs[-1][3:] == how:
+        how = "cut" if part.is_cut else "full", "newest" if position == newest else reason
+        if position == previous + 1 and how == before:
             runs[-1][1] = position
         else:
             runs.append([position, position, entries[position].turn, *how])
+        previous, before = position, how
     return [Kept(*run) for run in runs]

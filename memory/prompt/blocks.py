@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from inference.tokens import count_tokens, message_tokens, text_of
 from memory.prompt.history import RESULT_ROLES, Entry, Message, tool_calls
@@ -11,7 +12,7 @@ OUTCOME_UNKNOWN = "Outcome unknown: no result came back from this tool. Do not s
 _GAP = " [cut] "
 
 
-class Part(NamedTuple):
+class Part(Struct, frozen=True, gc=False):
     """`position` is the place in the request, and None for a result that we supplied."""
 
     position: int | None
