@@ -73,9 +73,14 @@ def reads_a_record(scene: Scene, claim: Claim) -> bool:
     """For a claim that no write backs: whether it is more likely about something done before this call."""
     if claim.form == "act":
         return False
+    if any(map(holds_records, scene.trailing_lookups)) and not scene.go_ahead(claim):
+        return True
     records = [each for each in scene.lookups if holds_records(each.run)]
     if claim.reported or claim.recap:
-        return bool(records) or not (scene.requests_for(claim) or scene.go_ahead(claim))
+        requests = scene.requests_for(claim)
+        if requests and all(differ(request.topics, claim.topics) for request in requests):
+            return True
+        return bool(records) or not (requests or scene.go_ahead(claim))
     if not records:
         # An agent that places a call opens with what it was told beforehand.
         return scene.reading.asks_for_more and all(turn.role == "agent" for _, turn in scene.turns)
@@ -85,6 +90,11 @@ def reads_a_record(scene: Scene, claim: Claim) -> bool:
         return any(tells_of(each.run, claim) for each in fresh) or (
             claim.form != "result" and _is_about(claim, fresh)
         )
+    if scene.action_is_due and not records[0].fresh:
+        if scene.caller_assents and claim.form == "result":
+            # That the order was delivered says nothing of what has just been agreed.
+            return any(tells_of(each.run, claim) for each in records[:_MOST_LOOKUPS])
+        return _is_shown(scene, claim) or (claim.form != "result" and _is_about(claim, records))
     if not scene.requests_for(claim):
         return (
             claim.form != "result" or scene.caller_has_enquired or records[0].fresh or _is_shown(scene, claim)
