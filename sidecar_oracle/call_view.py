@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from adapters.plain_text import one_line
 from grading.score import grade
 from reducer.decisions import NOTE_MARKER
 from reducer.events import Event, OracleRan
@@ -16,7 +17,6 @@ from reducer.fold import fold_all
 from reducer.records import Called, Moment, Returned, Turn
 from reducer.state import CallState, Whisper
 from reducer.timeline import timeline
-from sidecar_oracle.audit.plain import one_line
 
 _OUTCOME_STYLES = {"succeeded": "green", "failed": "red"}
 _LONGEST_DATA = 160

@@ -16,6 +16,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 
 from adapters.connecting import CannotConnect, Connector, Found, Plan, VendorSettings, Wish, restored
+from adapters.plain_text import counted, one_line
 from adapters.retell.connect import RetellConnector
 from adapters.vapi.connect import VapiConnector
 from control_plane.agents.agent import Agent
@@ -23,7 +24,6 @@ from control_plane.agents.directory import REFRESH_SECONDS
 from control_plane.node import Node
 from control_plane.outbound import Outbound, OutboundError, Refused
 from control_plane.vendors.client import VendorClient, VendorError
-from sidecar_oracle.audit.plain import counted, one_line
 from sidecar_oracle.private.errors import StartupError
 from sidecar_oracle.private.folder import explained
 

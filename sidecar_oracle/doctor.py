@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from adapters.plain_text import one_line
 from control_plane.work.broker import celery_app
 from inference.endpoint import Endpoint
 from inference.models import ModelFailure, Models, Role
-from sidecar_oracle.audit.plain import one_line
 from sidecar_oracle.deployment import Deployment, joined
 from sidecar_oracle.private.errors import StartupError
 

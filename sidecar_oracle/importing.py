@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from adapters.files import Problem
+from adapters.plain_text import counted, one_line
 from adapters.registry import ADAPTERS
 from adapters.vendor_api import ApiOptions
 from control_plane.agents.agent import Agent
@@ -15,7 +16,6 @@ from control_plane.imports.importer import Importer
 from control_plane.node import Node
 from control_plane.vendors.client import VendorClient, VendorError
 from control_plane.vendors.past_calls import past_calls
-from sidecar_oracle.audit.plain import counted, one_line
 from sidecar_oracle.audit.run import tell
 from sidecar_oracle.audit.sources import find_files, read_files
 from sidecar_oracle.private.errors import StartupError

@@ -3,13 +3,13 @@
 from rich.console import Console
 from rich.text import Text
 
+from adapters.plain_text import one_line
 from control_plane.calls.store import find_in_any_account
 from control_plane.calls.views import call_detail
 from control_plane.log.reader import read_log
 from control_plane.node import Node
 from reducer.codec import UnreadableEvent
 from reducer.fold import fold_all
-from sidecar_oracle.audit.plain import one_line
 from sidecar_oracle.call_view import show_call
 from sidecar_oracle.private.errors import StartupError
 

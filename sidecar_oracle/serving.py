@@ -33,7 +33,7 @@ _IDLE_CONNECTION_SECONDS = 75  # Longer than a load balancer's usual minute, so 
 
 def serve_everything(host: str, port: int, data_dir: Path | None) -> None:
     deployment = Deployment.from_environment(data_dir)
-    with listening(host, port) as listener, everything(deployment) as deployment:
+    with listening(host, port) as listener, everything(_reached_at(deployment, listener)) as deployment:
         address = deployment.data_dir / ADDRESS_FILE
         address.write_text(address_of(listener))
         try:
@@ -98,6 +98,10 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def _reached_at(deployment: Deployment, listener: socket.socket) -> Deployment:
+    return deployment.with_settings(public_url=deployment.settings.public_url or address_of(listener))
+
+
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -112,8 +116,7 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
     from control_plane.proxy.core import Proxy
     from control_plane.web.app import create_app
 
-    deployment = deployment.with_settings(public_url=deployment.settings.public_url or address_of(listener))
-    async with deployment.node() as node:
+    async with _reached_at(deployment, listener).node() as node:
         configured = node.settings.api_key
         if made := await node.keys.ensure_first(configured.get_secret_value() if configured else None):
             print(f"Your first API key, shown only this once: {made}", flush=True)

@@ -36,7 +36,7 @@ class Table:
     def read(self) -> Iterator[FileCall | Problem]:
         for _ in range(self._header.lines_before + 1):
             self._text.take_line(0)
-        for line, cells in _rows(self._text, self._header.delimiter):
+        for line, cells in csv_rows(self._text, self._header.delimiter):
             if isinstance(cells, str):
                 self._calls.lose_message()
                 yield Problem(self._name, line, cells)
@@ -149,7 +149,7 @@ def _at(cells: list[str], column: TimeColumn | None) -> str:
     return "" if cell[:5].lower() in _NULLS else cell
 
 
-def _rows(text: Text, delimiter: str) -> Iterator[tuple[int, list[str] | str]]:
+def csv_rows(text: Text, delimiter: str) -> Iterator[tuple[int, list[str] | str]]:
     """Each row with its line, or why it is bad. The lines that an open quote swallowed are read again."""
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []

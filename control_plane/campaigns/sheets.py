@@ -11,7 +11,7 @@ from typing import Any
 
 from adapters.files.json_records import BadRecord, json_records
 from adapters.files.results import shown
-from adapters.files.table import _rows as csv_rows
+from adapters.files.table import csv_rows
 from adapters.files.text import Text
 from control_plane.limits import TooLarge
 

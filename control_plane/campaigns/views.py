@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -12,13 +11,11 @@ from uuid import UUID
 from pydantic import BaseModel
 from sqlalchemy import Row
 
+from adapters.plain_text import cell
 from control_plane.campaigns.plan import Plan
 from control_plane.campaigns.sheets import MAX_COLUMNS, BadRow
 from control_plane.campaigns.store import ContactStatus, Outcome, Status, Tally
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
-# Where the list separator is a semicolon, a spreadsheet starts a new cell at each one.
-_FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*+[-=+@\uff0d\uff1d\uff0b\uff20])""")
 _EXPORTED = (
     *("phone", "status", "outcome", "detail", "attempts", "call_id", "last_dialled_at"),
     *("consent", "consent_at"),
@@ -105,9 +102,5 @@ def as_csv(rows: Sequence[Row[Any]]) -> str:
     for row in rows:
         shown = ContactView.of(row).model_dump(mode="json")
         cells = [*(shown[name] for name in _EXPORTED), *(row.variables.get(name) for name in names)]
-        table.writerow("" if cell is None else _inert(str(cell)) for cell in cells)
+        table.writerow("" if value is None else cell(str(value)) for value in cells)
     return f"\ufeff{written.getvalue()}"
-
-
-def _inert(cell: str) -> str:
-    return _FORMULA_START.sub(r"\1'", _CONTROL.sub(" ", cell))

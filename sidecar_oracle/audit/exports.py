@@ -6,8 +6,8 @@ from typing import TextIO
 
 import msgspec
 
+from adapters.plain_text import cell
 from reducer.findings import Finding
-from sidecar_oracle.audit.plain import cell
 from sidecar_oracle.audit.scoring import AuditedCall, Rehearsed
 
 _CALL_COLUMNS = (

@@ -6,7 +6,7 @@ import time
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from sidecar_oracle.audit.plain import counted
+from adapters.plain_text import counted
 
 QUIET_SECONDS = 1.5
 

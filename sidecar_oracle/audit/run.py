@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Protocol, TextIO
 from msgspec.structs import replace
 
 from adapters.files import FileCall, Problem
+from adapters.plain_text import counted, one_line
 from reducer.config import ToolDeclaration
 from reducer.redaction import redact_text
 from sidecar_oracle.audit.declarations import load_declarations
 from sidecar_oracle.audit.exports import CsvRows, JsonLines
-from sidecar_oracle.audit.plain import counted, one_line
 from sidecar_oracle.audit.progress import ReadingProgress
 from sidecar_oracle.audit.scoring import AuditedCall, audit_call, events_of
 from sidecar_oracle.audit.sources import cause_of, find_files, read_files, total_size

@@ -10,9 +10,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from adapters.plain_text import counted, one_line
 from reducer.findings import Finding
 from reducer.usage import Spending
-from sidecar_oracle.audit.plain import counted, one_line
 from sidecar_oracle.audit.scoring import AuditedCall, Rehearsed
 
 MOST_CALL_BACKS = 20

@@ -11,12 +11,12 @@ from rich.console import Console
 from rich.progress import Progress
 
 from adapters.files import Problem
+from adapters.plain_text import counted, one_line
 from inference.embeddings import Encoder, EncoderUnavailable, load_encoder
 from inference.models import Models
 from inference.prices import Prices
 from memory.evaluation.cases import FEWEST_CALLER_TURNS, Case
 from memory.evaluation.comparison import Comparison, Plan, Report
-from sidecar_oracle.audit.plain import counted, one_line
 from sidecar_oracle.deployment import Deployment
 from sidecar_oracle.evaluation.reading import read_cases
 from sidecar_oracle.evaluation.tables import show

@@ -6,11 +6,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from adapters.plain_text import counted, one_line
 from memory.evaluation.cases import KINDS, Kind
 from memory.evaluation.comparison import Report
 from memory.evaluation.costs import FULL_CACHED, MINUTES
 from memory.evaluation.intervals import Estimate
-from sidecar_oracle.audit.plain import counted, one_line
 
 _NAMES = {
     "full": "Full history",

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from adapters.plain_text import cell
 from sidecar_oracle.audit import run
-from sidecar_oracle.audit.plain import cell
 from sidecar_oracle.audit.sources import find_files
 from sidecar_oracle.cli import app
 

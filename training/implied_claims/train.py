@@ -1,6 +1,6 @@
 """Train the linear model that finds implied news of success, and write its weights into the package.
 
-    uv run python -m training.implied_claims.train CALLS.jsonl.gz
+    uv run --group heavy python -m training.implied_claims.train CALLS.jsonl.gz
 
 It learns from the two files of sentences beside this one, and from the calls outside the held-out domains,
 whose `labels.claims` lists the turns that announce a success.
