@@ -20,8 +20,8 @@ _MODEL_SECONDS = 30
 _OFF_WITHOUT: dict[Role, str] = {
     "oracle": "the oracle's coaching",
     "distiller": "facts distilled by a model",
-    "judge": "judged scores",
-    "critic": "proposals for the standing directive",
+    "judge": "judged answers in `sidecar eval memory`",
+    "critic": "drafting agents from a description",
 }
 
 
