@@ -10,9 +10,8 @@ from typing import Any
 
 import yaml
 
-from adapters.files.text import Text
 from adapters.payload import MAX_NESTING, decode_json
-from sidecar_oracle.audit.sources import cause_of
+from sidecar_oracle.audit.declarations import read_small_file
 from sidecar_oracle.private.errors import StartupError
 
 MAX_CHARACTERS = 1_000_000
@@ -71,13 +70,9 @@ def read_agent_file(path: Path) -> AgentFile:
 
 def _source(path: Path) -> str:
     try:
-        with path.open("rb") as stream:
-            text = Text(stream)
-            source = text.peek(MAX_CHARACTERS + 1)
-    except OSError as error:
-        raise StartupError(f"{path}: {cause_of(error)}") from None
-    if text.fault or len(source) > MAX_CHARACTERS:
-        raise StartupError(f"{path}: {text.fault or f'longer than {MAX_CHARACTERS:,} characters'}")
+        source = read_small_file(path, MAX_CHARACTERS)
+    except ValueError as error:
+        raise StartupError(f"{path}: {error}") from None
     # A file pasted from a page may keep its fence. Blank lines in its place keep the numbering.
     if source.lstrip().startswith("```") and source.rstrip().endswith("\n```"):
         return _FENCE.sub("", source.rstrip().removesuffix("```"), count=1)

@@ -33,20 +33,19 @@ def load_declarations(path: Path) -> tuple[ToolDeclaration, ...]:
 
 def read_document(path: Path) -> Any:
     """A small file of YAML or JSON. Raises ValueError, naming the cause."""
-    return _parse(_read(path))
+    return _parse(read_small_file(path, MAX_CHARACTERS))
 
 
-def _read(path: Path) -> str:
+def read_small_file(path: Path, most_characters: int) -> str:
+    """In whatever encoding it was saved. Raises ValueError, naming the cause."""
     try:
         with path.open("rb") as stream:
             text = Text(stream)
-            source = text.peek(MAX_CHARACTERS + 1)
+            source = text.peek(most_characters + 1)
     except OSError as error:
         raise ValueError(cause_of(error)) from None
-    if text.fault:
-        raise ValueError(text.fault)
-    if len(source) > MAX_CHARACTERS:
-        raise ValueError(f"the file is longer than {MAX_CHARACTERS:,} characters")
+    if text.fault or len(source) > most_characters:
+        raise ValueError(text.fault or f"the file is longer than {most_characters:,} characters")
     return source
 
 
