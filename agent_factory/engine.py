@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ MOST_CALLS_AT_ONCE = 8
 _LONGEST_MESSAGE = 4000
 _SILENT_TOOL_SECONDS = 2.0
 _NEXT_KEY_SECONDS = 1.5
+# How many of its time-outs a model may spend on writing tool calls, while the caller hears nothing.
+_MOST_WORDLESS_TIMEOUTS = 3
 
 Ending = Transfer | HangUp | None
 
@@ -98,6 +101,7 @@ class Engine:
         self._keys = ""
         self._logged_stage = self.stage
         self._is_taking_message = False
+        self._has_asked_if_there = False
         self._has_ended = False
 
     @property
@@ -124,10 +128,15 @@ class Engine:
         self._keys = (self._keys + digit)[:LONGEST_TURN]
         return self._begin(self._answer_keys)
 
+    def break_silence(self) -> Outputs:
+        """Ask whether anybody is there. If that was asked already and met no sound, hang up."""
+        return self._begin(self._answer_silence)
+
     async def interrupt(self, heard: str) -> None:
         """The caller cut in, having heard this much of the last reply."""
 
         async def cut() -> None:
+            self._has_asked_if_there = False
             self._history.cut(heard[: LONGEST_REPLY * MOST_ROUNDS])
             self._services.log_cut(self._history.messages)
 
@@ -181,6 +190,7 @@ class Engine:
         keys, self._keys = self._keys, ""
         if words := " ".join(filter(None, [keys and f"(keypad) {keys}", words])):
             self._history.caller(words)
+            self._has_asked_if_there = False
         self._history.begin_reply()
         return words
 
@@ -189,6 +199,13 @@ class Engine:
             async with reply.within(0 if self._keys.endswith("#") else _NEXT_KEY_SECONDS):
                 await asyncio.Event().wait()
         return None if reply.is_stopped else await self._answer("", reply)
+
+    async def _answer_silence(self, reply: Reply) -> Ending:
+        gives_up, self._has_asked_if_there = self._has_asked_if_there, True
+        self._history.begin_reply()
+        self._say(reply, self._lines.goodbye if gives_up else self._lines.still_there)
+        self._services.log_history(self._history.messages)
+        return HangUp("silence") if gives_up else None
 
     async def _answer(self, words: str, reply: Reply) -> Ending:
         if not (words := self._hear(words)):
@@ -244,6 +261,7 @@ class Engine:
             request |= {"tools": offered} | ({} if may_use_tools else {"tool_choice": "none"})
         words = ""
         calls: list[Message] = []
+        spoke_at = time.monotonic()
         try:
             async with reply.within(seconds), aclosing(self._services.ask(request)) as pieces:
                 async for piece in pieces:
@@ -253,8 +271,11 @@ class Engine:
                     words += reply.say(piece, continues=bool(words))
                     if len(words) > LONGEST_REPLY:
                         break
+                    if words and piece.strip():
+                        spoke_at = time.monotonic()
                     if words or not piece:
-                        reply.allow(seconds)
+                        left = spoke_at + _MOST_WORDLESS_TIMEOUTS * seconds - time.monotonic()
+                        reply.allow(min(seconds, left))
         except TimeoutError:
             if not reply.is_stopped:
                 raise TalkerFailed(f"the talking model said nothing for {seconds:g} s") from None

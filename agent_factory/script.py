@@ -61,6 +61,7 @@ class Lines(Strict):
     """What is said without the model."""
 
     wait: Sentence = "One moment, please."
+    still_there: Sentence = "Are you still there?"
     goodbye: Sentence = "Goodbye."
     transfer: Sentence = "Please hold while I try to reach someone for you."
     resumed: Sentence = "Sorry about the interruption. Please go on."

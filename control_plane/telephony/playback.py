@@ -15,13 +15,13 @@ class Playback:
 
     def __init__(self) -> None:
         self._queued = self._played = ""
-        self._ends_at = 0.0
+        self.ends_at = 0.0
         self._is_quiet = asyncio.Event()
 
     def queue(self, text: str) -> None:
         self._queued = _tail(self._queued, text)
-        begins_at = max(self._ends_at, time.monotonic() + _START_SECONDS)
-        self._ends_at = begins_at + len(text) / _CHARACTERS_PER_SECOND
+        begins_at = max(self.ends_at, time.monotonic() + _START_SECONDS)
+        self.ends_at = begins_at + len(text) / _CHARACTERS_PER_SECOND
         self._is_quiet.clear()
 
     def played(self, text: str) -> None:
@@ -31,12 +31,12 @@ class Playback:
 
     def stop(self) -> None:
         self._queued = self._played = ""
-        self._ends_at = 0.0
+        self.ends_at = 0.0
         self._is_quiet.set()
 
     async def finished(self) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(min(self._ends_at - time.monotonic(), _LONGEST_WAIT_SECONDS)):
+            async with asyncio.timeout(min(self.ends_at - time.monotonic(), _LONGEST_WAIT_SECONDS)):
                 await self._is_quiet.wait()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import aclosing, suppress
 from typing import Any
 from uuid import UUID
@@ -87,10 +88,13 @@ class Session:
         self._conversation = conversation
         self._playback = Playback()
         self._turn = 0
+        self._replies_under_way = 0
+        self._last_active = time.monotonic()
         # Why the session is ending, once that is decided.
         self._reason: str | None = None
 
     async def run(self) -> None:
+        watching = self._node.background.start(self._watch_for_silence())
         try:
             async with asyncio.timeout(self._conversation.agent.definition.phone.max_minutes * 60):
                 await self._say(self._conversation.greet(), self._turn)
@@ -104,11 +108,25 @@ class Session:
             logger.exception("call %s has failed", self._conversation.call.id)
             await self._rescue("internal_error")
         finally:
+            watching.cancel()
             self._turn += 1
             self._playback.stop()
             await self._conversation.end(self._reason or "socket_dropped")
 
+    async def _watch_for_silence(self) -> None:
+        """A noise can cut a reply off and bring no words, and a line can stay open with nobody on it."""
+        seconds = self._conversation.agent.definition.phone.silence_seconds
+        while self._reason is None:
+            quiet_for = time.monotonic() - max(self._last_active, self._playback.ends_at)
+            if self._replies_under_way or quiet_for < 0:
+                quiet_for = 0
+            elif quiet_for >= seconds:
+                self._speak(self._conversation.break_silence())
+                quiet_for = 0
+            await asyncio.sleep(seconds - quiet_for)
+
     async def _handle(self, frame: dict[str, Any]) -> None:
+        self._last_active = time.monotonic()
         match frame.get("type"):
             case "info" if frame.get("name") == "tokensPlayed":
                 self._playback.played(_speech(frame, "value"))
@@ -138,6 +156,7 @@ class Session:
         """A reply that was overtaken is not cancelled, since a tool may be at work. It is only not spoken."""
         ending: tuple[str, Handoff] | None = None
         is_open = False
+        self._replies_under_way += 1
         try:
             async with aclosing(outputs):
                 async for output in outputs:
@@ -159,6 +178,9 @@ class Session:
         except Exception:
             logger.exception("a reply in call %s has failed", self._conversation.call.id)
             await self._rescue("internal_error")
+        finally:
+            self._replies_under_way -= 1
+            self._last_active = time.monotonic()
         if ending is not None and self._reason is None:
             self._reason, handoff = ending
             if is_open:

@@ -28,3 +28,4 @@ class PhoneSettings(Strict):
     detect_machines: bool = True
     voicemail: Sentence | None = None
     max_minutes: int = Field(default=60, ge=1, le=240)
+    silence_seconds: int = Field(default=30, ge=1, le=3600)

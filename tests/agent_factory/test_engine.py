@@ -8,7 +8,7 @@ import pytest
 from agent_factory import engine, tools
 from agent_factory.engine import Engine, Setup, TalkerFailed
 from agent_factory.history import tool_call
-from agent_factory.outputs import EndOfReply, Say, Transfer
+from agent_factory.outputs import EndOfReply, HangUp, Say, Transfer
 from agent_factory.script import Script
 from agent_factory.stages import Progress
 from agent_factory.tools import ToolResult, ToolSettings, specs
@@ -43,8 +43,8 @@ class Services:
         self.closed.put_nowait((reason, [message["content"] for message in messages]))
 
 
-def call(services):
-    script = Script(greeting="Hello there.")
+def call(services, **settings):
+    script = Script(greeting="Hello there.", **settings)
     progress = Progress(script, specs(ToolSettings()))
     return Engine(Setup(script, progress, datetime.now(UTC), {}, [NOTICE], can_transfer=True), services)
 
@@ -130,3 +130,27 @@ async def test_only_what_was_heard_is_kept(words, kept):
     assert await services.closed.get() == ("hung_up", ["Price?", *kept])
     assert await heard(conversation.reply("Anyone?")) == []
     assert services.closed.empty()
+
+
+async def test_a_model_that_never_finishes_its_tool_call_is_not_endless_silence():
+    class Rambling(Services):
+        async def ask(self, request):
+            while True:
+                await asyncio.sleep(0.01)
+                yield ""
+
+    outputs = call(Rambling(), model_timeout_seconds=0.5).reply("Hello?")
+
+    assert (await asyncio.wait_for(heard(outputs), 10))[-1] == Transfer("+12025550143")
+
+
+async def test_only_two_silences_in_a_row_end_the_call():
+    conversation = call(Services("Good."))
+    asking = [Say("Are you still there?"), EndOfReply()]
+
+    assert await heard(conversation.break_silence()) == asking
+    await heard(conversation.reply("Yes."))
+    assert await heard(conversation.break_silence()) == asking
+    await conversation.interrupt("Are you")
+    assert await heard(conversation.break_silence()) == asking
+    assert (await heard(conversation.break_silence()))[-1] == HangUp("silence")

@@ -1,4 +1,5 @@
 import json
+import time
 from pathlib import Path
 
 import httpx
@@ -10,6 +11,8 @@ from tests.support.factory import calls
 from tests.support.model_server import Reply, error
 from tests.support.twilio_call import signature
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 DESK = "+14155550199"
 WITH_DESK = {"transfers": [{"name": "desk", "number": DESK}]}
@@ -74,7 +77,6 @@ def test_the_notices_cannot_be_talked_over_and_follow_the_recording_setting(acco
     assert [each for each in twilio.recordings.values() if each["call_sid"] == call.sid] == []
 
 
-@pytest.mark.slow
 def test_the_sample_calls_frames_are_understood(account, twilio, model):
     lines = Path(__file__).with_name("twilio_relay.jsonl").read_text().splitlines()
     setup, *frames = [frame for frame in map(json.loads, lines) if frame["type"] not in ("text", "end")]
@@ -179,7 +181,6 @@ def test_with_nobody_to_transfer_to_there_is_still_an_apology(account, twilio):
     assert (call.heard, call.transferred_to) == (["So sorry."], None)
 
 
-@pytest.mark.slow
 def test_a_call_whose_node_never_saw_it_end_is_closed(account, twilio):
     agent = account.agent_with_number()
     call = greeted(twilio, agent)
@@ -187,3 +188,26 @@ def test_a_call_whose_node_never_saw_it_end_is_closed(account, twilio):
     call.finish("completed")
     eventually(lambda: account.hurry("phone_calls") or agent.calls()[0]["status"] == "ended")
     assert account.listed("calls")[0]["outcome"] == "answered"
+
+
+def test_a_silent_line_is_asked_and_then_hung_up_on_but_not_while_the_model_thinks(account, twilio, model):
+    agent = account.agent_with_number(toolbox=WITH_DESK, phone={"silence_seconds": 2})
+    model.script(Reply("We open at nine.", delay=3))
+    call = greeted(twilio, agent)
+    assert call.say("When do you open?") == "We open at nine."
+    call.wait_for_end()
+    *_, asked, goodbye = call.heard
+    assert (asked, "oodbye" in goodbye, call.transferred_to) == ("Are you still there?", True, None)
+    logged = " ".join(text for role, text in turns(agent) if role == "agent")
+    assert logged == f"We open at nine. {asked} {goodbye}"
+
+
+def test_talking_does_not_keep_a_call_past_its_time_limit(account, twilio):
+    agent = account.agent_with_number(toolbox=WITH_DESK, phone={"max_minutes": 1})
+    call = greeted(twilio, agent)
+    for _ in range(3):
+        time.sleep(15)
+        assert call.say("Go on.") == "Of course."
+    call.wait_for_end()
+    assert (call.transferred_to, "I'm sorry" in call.heard[-1]) == (DESK, True)
+    assert "time_limit" in json.dumps(agent.events(agent.graded()["provider_call_id"]))
