@@ -76,7 +76,7 @@ def _spreadsheet_date(written: str, order: DateOrder | None) -> datetime:
     days = _days_meant(text, order)
     if len(days) > 1:
         raise ValueError(f"the date {shown(written)} can be read two ways; set date_order to dmy or mdy")
-    if not days:
+    if not days or since_midnight >= timedelta(days=1):
         raise ValueError(f"cannot read the date {shown(written)}; write it as 2026-01-31")
     return days.pop() + since_midnight
 
