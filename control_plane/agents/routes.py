@@ -15,10 +15,12 @@ from control_plane.agents.agent import Agent, TokenUse
 from control_plane.agents.definition import Definition, patched
 from control_plane.agents.fields import Strict
 from control_plane.agents.store import new_token
+from control_plane.campaigns.store import CampaignStore
 from control_plane.node import Node
 from control_plane.outbound import Refused
 from control_plane.paging import Position
 from control_plane.supervision.steps import needs_following
+from control_plane.telephony.numbers import unassign_all_of
 from control_plane.web.bodies import JsonRoute
 from control_plane.web.dependencies import AccountId, NodeDep, OwnAgent, Page, PagingDep, found
 from control_plane.web.problems import Problem
@@ -142,7 +144,13 @@ async def attach_to_call(node: NodeDep, agent: OwnAgent, wanted: Attachment) -> 
 
 @router.delete("/{agent_id}", status_code=204)
 async def delete_agent(node: NodeDep, agent: OwnAgent) -> None:
-    """Its URLs stop working and its secrets are dropped. Its calls are kept."""
+    """Its URLs stop working, its secrets are dropped, its campaigns cancelled and its numbers unassigned.
+
+    Its calls, messages and appointments are kept.
+    """
+    # These come first, so that a request which fails half-way can be repeated.
+    await CampaignStore(node.database, agent.account_id).cancel_all_of(agent.id)
+    await unassign_all_of(node, agent)
     emptied = agent.definition.without_secrets()
     await _edit(node, agent, lambda current: replace(current, definition=emptied, deleted=True))
 

@@ -90,7 +90,7 @@ class AgentStore:
         return {row[0]: row[1] for row in await self._database.run("SELECT id, version FROM agents")}
 
     async def load(self, agent_ids: Sequence[UUID]) -> list[Agent]:
-        """For the directory, which serves every account."""
+        """Of any account, and deleted ones too."""
         rows = await self._database.run(
             "SELECT id, account_id, version, definition, secrets, created_at, deleted_at"
             " FROM agents WHERE id = ANY(%(ids)s)",

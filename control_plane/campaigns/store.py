@@ -36,6 +36,8 @@ Outcome = Literal[
 # Contacts, by status and last outcome.
 Tally = Counter[tuple[ContactStatus, Outcome | None]]
 
+AGENT_DELETED = "the agent has been deleted"
+
 _OPEN = ("draft", "running", "paused")
 _ROWS_AT_ONCE = 1000
 
@@ -152,12 +154,14 @@ class CampaignStore:
     async def cancel(self, campaign_id: UUID) -> None:
         async with self._database.transaction() as connection:
             await self._lock(connection, campaign_id, (*_OPEN, "cancelled"), "be cancelled")
-            await set_campaign(connection, campaign_id, status="cancelled", detail=None)
-            await connection.execute(
-                update(contacts)
-                .where(contacts.c.campaign_id == campaign_id, contacts.c.status == "waiting")
-                .values(status="done", outcome=func.coalesce(contacts.c.outcome, "cancelled"))
-            )
+            await _cancel(connection, campaign_id, None)
+
+    async def cancel_all_of(self, agent_id: UUID) -> None:
+        """For an agent that is being deleted."""
+        unfinished = self._own.where(campaigns.c.agent_id == agent_id, campaigns.c.status.in_(_OPEN))
+        async with self._database.transaction() as connection:
+            for campaign in await connection.execute(unfinished.order_by(campaigns.c.id).with_for_update()):
+                await _cancel(connection, campaign.id, AGENT_DELETED)
 
     async def delete(self, campaign_id: UUID) -> None:
         async with self._database.transaction() as connection:
@@ -178,6 +182,15 @@ class CampaignStore:
 
 async def set_campaign(connection: AsyncConnection, campaign_id: UUID, **values: Any) -> None:
     await connection.execute(update(campaigns).where(campaigns.c.id == campaign_id).values(values))
+
+
+async def _cancel(connection: AsyncConnection, campaign_id: UUID, cause: str | None) -> None:
+    await set_campaign(connection, campaign_id, status="cancelled", detail=cause)
+    await connection.execute(
+        update(contacts)
+        .where(contacts.c.campaign_id == campaign_id, contacts.c.status == "waiting")
+        .values(status="done", outcome=func.coalesce(contacts.c.outcome, "cancelled"))
+    )
 
 
 def _row(campaign_id: UUID, position: int, contact: Contact) -> dict[str, Any]:

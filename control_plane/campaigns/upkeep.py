@@ -5,16 +5,11 @@ import time
 from datetime import UTC, datetime
 from uuid import UUID
 
-from sqlalchemy import select
-
 from control_plane.campaigns.queue import Claim, Queue
+from control_plane.campaigns.store import AGENT_DELETED
 from control_plane.node import Node
-from control_plane.telephony.accounts import phone_account
-from control_plane.telephony.calls import read_call
-from control_plane.telephony.dialling import dial
+from control_plane.telephony.dialling import ErasedDial, dial, find_dial
 from control_plane.telephony.errors import Conflict, NotAllowed, NotSetUp, OnDoNotCallList, Refused, TryLater
-from control_plane.telephony.once import Once
-from control_plane.telephony.tables import phone_requests
 
 # A little over the pause between rounds, so that a pace of several calls a second has no gaps.
 _ROUND_SECONDS = 1.2
@@ -42,10 +37,9 @@ async def _dial_at_pace(node: Node, queue: Queue, campaign_id: UUID) -> None:
 async def _dial(node: Node, queue: Queue, claim: Claim) -> None:
     agent = await node.agents.get(claim.account_id, claim.agent_id)
     if agent is None:
-        await queue.put_back(claim, "the agent has been deleted", must_pause=True)
+        await queue.put_back(claim, AGENT_DELETED, must_pause=True)
         return
     try:
-        await _check_set_up(node, claim)
         call = await dial(
             node, agent, claim.number, idempotency_key=claim.idempotency_key, variables=claim.variables
         )
@@ -63,24 +57,12 @@ async def _dial(node: Node, queue: Queue, claim: Claim) -> None:
         await queue.placed(claim, call.created_at)
 
 
-async def _check_set_up(node: Node, claim: Claim) -> None:
-    """A worker binds no address, so it has none to fall back on. Missing credentials are named first."""
-    if not node.public_url and (await phone_account(node, claim.account_id)).credentials:
-        raise NotSetUp("the worker cannot tell Twilio where to reach us: set SIDECAR_PUBLIC_URL for it")
-
-
 async def _look_in_on(node: Node, queue: Queue, claim: Claim) -> None:
-    request_id = Once.of(node, claim.account_id, "dial", claim.idempotency_key).id
-    call = await read_call(node, claim.account_id, request_id)
+    call = await find_dial(node, claim.account_id, claim.idempotency_key)
     if call is None:
-        async with node.database.transaction() as connection:
-            dialled_at = await connection.scalar(
-                select(phone_requests.c.created_at).where(phone_requests.c.id == request_id)
-            )
-        if dialled_at is None:
-            await queue.put_back(claim)
-        else:
-            await queue.settle(claim, "answered", "the call has been erased", dialled_at=dialled_at)
+        await queue.put_back(claim)
+    elif isinstance(call, ErasedDial):
+        await queue.settle(claim, "answered", "the call has been erased", dialled_at=call.dialled_at)
     elif call.outcome == "failed" and call.sid is None:
         detail = "Twilio never said whether it placed the call"
         await queue.settle(claim, "unconfirmed", detail, dialled_at=call.created_at)

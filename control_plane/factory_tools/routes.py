@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from agent_factory.tools.diary import Diary
 from agent_factory.tools.fields import Name, PhoneNumber, Sentence, Strict
 from agent_factory.tools.results import Declined
+from control_plane.agents.agent import Agent
 from control_plane.factory_tools.book import Appointment, Book, Status, Taken, reference
 from control_plane.factory_tools.messages import page_of_messages
 from control_plane.paging import Position
@@ -55,7 +56,16 @@ class MessageView(BaseModel):
     created_at: datetime
 
 
-async def _diary(agent: OwnAgent) -> Diary:
+async def _keeper(node: NodeDep, account_id: AccountId, agent_id: UUID) -> Agent:
+    """A deleted agent too: people still expect their appointments, and may ask to have them erased."""
+    own = (agent for agent in await node.agents.load([agent_id]) if agent.account_id == account_id)
+    return found(next(own, None), "agent")
+
+
+Keeper = Annotated[Agent, Depends(_keeper)]
+
+
+async def _diary(agent: Keeper) -> Diary:
     toolbox = agent.definition.toolbox
     if toolbox is None or toolbox.appointments is None:
         raise Problem(409, "this agent has no appointment book: set toolbox.appointments")
@@ -65,7 +75,7 @@ async def _diary(agent: OwnAgent) -> Diary:
 DiaryDep = Annotated[Diary, Depends(_diary)]
 
 
-async def _book(node: NodeDep, agent: OwnAgent, diary: DiaryDep) -> Book:
+async def _book(node: NodeDep, agent: Keeper, diary: DiaryDep) -> Book:
     return Book(node.database, agent, diary)
 
 
@@ -88,7 +98,9 @@ async def list_appointments(
 
 
 @router.post("/agents/{agent_id}/appointments", status_code=201)
-async def add_appointment(book: BookDep, diary: DiaryDep, wanted: NewAppointment) -> AppointmentView:
+async def add_appointment(
+    agent: OwnAgent, book: BookDep, diary: DiaryDep, wanted: NewAppointment
+) -> AppointmentView:
     """Under the rules that callers have, but for the notice and their limit."""
     now = datetime.now(UTC)
     try:

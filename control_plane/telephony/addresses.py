@@ -15,7 +15,8 @@ def callback_url(node: Node, account_id: UUID, *path: object) -> str:
 
 def check_reachable(settings: Settings) -> None:
     """Money is not spent on a number or a call that could never reach us. A stand-in needs no TLS."""
-    if settings.twilio_base_url.startswith("https") and not (settings.public_url or "").startswith("https"):
+    scheme = "https" if settings.twilio_base_url.startswith("https") else "http"
+    if not (settings.public_url or "").startswith(scheme):
         raise NotSetUp("Twilio cannot reach this server: set SIDECAR_PUBLIC_URL to its public https address")
 
 

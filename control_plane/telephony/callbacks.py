@@ -114,6 +114,8 @@ async def answer_outbound(node: NodeDep, callback: Signed, phone_call_id: UUID) 
         return twiml.hang_up(PhoneSettings().apology)
     agent = await node.directory.get(call.agent_id)
     phone = agent.definition.phone
+    if agent.deleted:
+        return twiml.hang_up(None if call.is_machine else phone.apology, phone)
     if call.is_machine:
         return twiml.hang_up(None if call.answered_by == "fax" else phone.voicemail, phone)
     return await _converse(node, agent, sid)

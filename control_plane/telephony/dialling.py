@@ -1,8 +1,10 @@
 """Placing calls, and finding out what became of those that Twilio has not reported on."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from sqlalchemy import select
 
@@ -25,12 +27,18 @@ from control_plane.telephony.errors import (
 from control_plane.telephony.numbers import sending_number
 from control_plane.telephony.once import GIVE_UP_SECONDS, Once, age_seconds
 from control_plane.telephony.regions import country_of
-from control_plane.telephony.tables import phone_calls
+from control_plane.telephony.tables import phone_calls, phone_requests
 from control_plane.telephony.twilio_api import Twilio
 from reducer.redaction import redact_text
 
+_DIAL = "dial"
 _LOOK_AGAIN_SECONDS = 5
 _CLOCK_SKEW = timedelta(seconds=5)
+
+
+@dataclass(frozen=True)
+class ErasedDial:
+    dialled_at: datetime
 
 
 async def dial(
@@ -50,9 +58,7 @@ async def dial(
     """
     check_can_talk(agent)
     account = await phone_account(node, agent.account_id)
-    once = Once.of(
-        node, account.id, "dial", idempotency_key, agent.id, to, from_number, dict(variables or {})
-    )
+    once = Once.of(node, account.id, _DIAL, idempotency_key, agent.id, to, from_number, dict(variables or {}))
     async with node.database.transaction() as connection:
         is_repeat = await once.is_repeat(connection)
     if not is_repeat:
@@ -69,6 +75,22 @@ async def dial(
     if (current := await read_call(node, account.id, once.id)) is None:
         raise Conflict("the call that was made with this Idempotency-Key has been erased")
     return current
+
+
+async def find_dial(node: Node, account_id: UUID, idempotency_key: str) -> PhoneCall | ErasedDial | None:
+    """None if nobody has been rung under this key."""
+    request_id = Once.of(node, account_id, _DIAL, idempotency_key).id
+    # One statement, so that a dial which is being reserved cannot pass for an erased one.
+    query = (
+        select(phone_requests.c.created_at.label("dialled_at"), phone_calls)
+        .outerjoin_from(phone_requests, phone_calls, phone_calls.c.id == phone_requests.c.id)
+        .where(phone_requests.c.id == request_id)
+    )
+    async with node.database.transaction() as connection:
+        row = (await connection.execute(query)).first()
+    if row is None:
+        return None
+    return PhoneCall.of(row) if row.id else ErasedDial(row.dialled_at)
 
 
 def check_can_talk(agent: Agent) -> None:

@@ -101,6 +101,15 @@ async def assign(node: Node, row: NumberRow, agent_id: UUID | None) -> NumberRow
     return assigned
 
 
+async def unassign_all_of(node: Node, agent: Agent) -> None:
+    """The account keeps the numbers, since one that is released cannot be had back."""
+    statement = update(phone_numbers).where(
+        phone_numbers.c.account_id == agent.account_id, phone_numbers.c.agent_id == agent.id
+    )
+    async with node.database.transaction() as connection:
+        await connection.execute(statement.values(agent_id=None))
+
+
 async def release(node: Node, row: NumberRow) -> None:
     if row.status == "buying":
         raise Conflict(f"the purchase of {row.number} is not confirmed yet")

@@ -16,6 +16,8 @@ from tests.support.server import Process, Server
 from tests.support.twilio import Twilio
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 # The stand-in maps this to the port that the server is given.
 PUBLIC_URL = "http://127.0.0.1/sidecar"
 ONCE = {"max_attempts": 1}
@@ -122,7 +124,6 @@ def test_a_person_is_not_called_outside_their_own_hours(agent, twilio):
     assert twilio.calls_to(asleep) == []
 
 
-@pytest.mark.slow
 def test_concurrency_pause_resume_and_cancel(agent, twilio):
     first, second, third = people = numbers(3)
     twilio.on_dial |= dict.fromkeys(people, "ring")
@@ -155,7 +156,6 @@ def test_a_campaign_that_cannot_dial_pauses_and_loses_nobody(server, twilio, mod
     assert "outside this account's countries" in campaign.contacts()[1]["detail"]
 
 
-@pytest.mark.slow
 def test_a_run_of_failures_pauses_the_campaign(agent, twilio):
     twilio.fail_next("POST", "Calls", *[400] * 5)
     campaign = Campaign(agent, numbers(7), max_concurrent_calls=1).do("start")
@@ -164,7 +164,6 @@ def test_a_run_of_failures_pauses_the_campaign(agent, twilio):
     assert view["progress"]["waiting"] == 2
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("faults", [[429] * 6, ["timeout"]], ids=["rate limit", "time-out"])
 def test_twilios_faults_ring_a_person_once(agent, twilio, faults):
     [person] = numbers(1)
@@ -174,7 +173,6 @@ def test_twilios_faults_ring_a_person_once(agent, twilio, faults):
     assert len(twilio.calls_to(person)) == 1
 
 
-@pytest.mark.slow
 def test_a_dial_that_twilio_never_confirms_is_not_repeated(server, agent, twilio):
     twilio.fail_next("POST", "Calls", "lost")
     campaign = Campaign(agent, people := numbers(1)).do("start")
@@ -187,7 +185,6 @@ def test_a_dial_that_twilio_never_confirms_is_not_repeated(server, agent, twilio
     assert len(times_dialled(twilio, people)) == 1
 
 
-@pytest.mark.slow
 def test_a_call_that_is_erased_while_it_lasts_is_not_made_again(agent, twilio):
     campaign = Campaign(agent, people := numbers(1)).do("start")
     call = twilio.dialled(people[0])
@@ -208,7 +205,6 @@ def test_a_claim_whose_worker_died_before_dialling_is_taken_over(server, agent, 
     assert campaign.do("start").outcomes() == [("busy", 1)]
 
 
-@pytest.mark.slow
 def test_several_workers_keep_the_pace_and_dial_nobody_twice_though_one_is_killed(tmp_path, twilio, model):
     with ExitStack() as stack:
         postgres, redis = (

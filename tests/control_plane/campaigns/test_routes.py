@@ -144,3 +144,21 @@ def test_what_counts_as_an_opt_out(server, events, is_listed):
     [number] = numbers(1)
     server.agent().send(delivery(started(number)), *map(delivery, events))
     assert bool(listed(server.api, number)) == is_listed
+
+
+def test_deleting_an_agent_cancels_its_campaigns_and_no_others(server):
+    doomed, kept = (Campaign(server.agent("factory"), [{"phone": each}]) for each in numbers(2))
+    server.api.delete(f"/v1/agents/{doomed.view()['agent_id']}").raise_for_status()
+
+    assert (doomed.view()["status"], doomed.view()["detail"]) == ("cancelled", "the agent has been deleted")
+    assert [each["outcome"] for each in doomed.contacts()] == ["cancelled"]
+    assert server.api.post(f"{doomed.url}/start").status_code == 409
+    assert kept.view()["status"] == "draft"
+
+
+def test_a_consent_at_an_hour_that_no_day_has_is_a_problem_of_its_row(server):
+    good, late, last = numbers(3)
+    sheet = f"phone,consent_at\n{good},2025-01-31 9:00\n{late},2025-01-31 25:00\n{last},9999-12-31 99:99"
+    added = Campaign(server.agent("factory")).upload(content=sheet).json()
+
+    assert (added["added"], [each["line"] for each in added["problems"]]) == (1, [3, 4])

@@ -84,3 +84,16 @@ def test_the_signing_secret_is_needed_kept_and_never_shown(server, model, operat
         line.say("Any left?")
     assert "webhook-signature" in operator.requests[0].headers
     assert SECRET[6:] not in str(agent.fields) + changed.text + server.stored_text()
+
+
+def test_a_deleted_agents_book_takes_no_more_but_can_be_read_and_erased(server, model):
+    agent = factory_agent(server, model, toolbox={"appointments": DIARY})
+    url = f"/v1/agents/{agent.id}/appointments"
+    made = add(agent, "11:00").json()
+    server.api.delete(f"/v1/agents/{agent.id}").raise_for_status()
+
+    assert add(agent, "12:00").status_code == 404
+    assert server.api.get(url).json()["data"] == [made]
+    assert server.api.post(f"{url}/{made['id']}/cancel").json()["status"] == "cancelled"
+    assert server.api.delete(f"{url}/{made['id']}").status_code == 204
+    assert server.api.get(url).json()["data"] == []

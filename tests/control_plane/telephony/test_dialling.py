@@ -6,6 +6,8 @@ from tests.support.factory import calls
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def person(twilio):
@@ -51,7 +53,6 @@ def test_late_and_repeated_callbacks_do_not_revive_a_call(account, twilio, perso
     assert account.listed("calls") == [first]
 
 
-@pytest.mark.slow
 def test_lost_callbacks_are_made_up_for(account, twilio, person):
     twilio.on_dial[person], twilio.loses_callbacks = "no-answer", True
     account.post_once("calls", agent_id=account.agent_with_number().id, to=person)
@@ -98,7 +99,6 @@ def test_concurrent_calls_are_limited_both_ways(account, twilio, person):
     assert account.post_once("calls", again, agent_id=agent.id, to=person).status_code == 201
 
 
-@pytest.mark.slow
 def test_a_call_erased_while_live_keeps_its_place_and_then_leaves_nothing(account, twilio, person, model):
     agent = account.agent_with_number(toolbox={"sms": {}})
     account.api.put("/v1/phone/limits", json={"concurrent_calls": 1})
@@ -124,7 +124,6 @@ def test_a_key_outlives_the_erasure_of_its_call(account, stranger, twilio, perso
     assert len(twilio.calls_to(person)) == 1
 
 
-@pytest.mark.slow
 def test_endless_429s_dial_nobody_and_leave_the_key_free(account, twilio, person):
     agent = account.agent_with_number()
     twilio.on_dial[person] = "busy"
@@ -134,7 +133,6 @@ def test_endless_429s_dial_nobody_and_leave_the_key_free(account, twilio, person
     assert account.post_once("calls", "k", agent_id=agent.id, to=person).status_code == 201
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "placed", "outcome"), [("timeout", 1, "busy"), ("lost", 0, "failed")])
 def test_an_unanswered_dial_is_looked_up_and_never_repeated(account, twilio, person, fault, placed, outcome):
     agent = account.agent_with_number()
@@ -146,7 +144,6 @@ def test_an_unanswered_dial_is_looked_up_and_never_repeated(account, twilio, per
     assert (ended(account)["outcome"], len(twilio.calls_to(person))) == (outcome, placed)
 
 
-@pytest.mark.slow
 def test_two_nodes_dial_once_and_share_a_call(account, twilio, person):
     agent, first = account.agent_with_number(), account.server
     [public] = twilio.proxy
@@ -167,3 +164,19 @@ def test_two_nodes_dial_once_and_share_a_call(account, twilio, person):
         finally:
             twilio.proxy[public] = first.url
     assert (len(twilio.calls_to(person)), "call again later" in call.heard[-1]) == (1, True)
+
+
+def test_a_deleted_agent_neither_answers_its_number_nor_talks_on_a_dial_that_was_ringing(
+    account, twilio, person
+):
+    agent, kept = account.agent_with_number(phone={"apology": "So sorry."}), account.agent_with_number()
+    twilio.on_dial[person] = "ring"
+    placed = account.post_once("calls", agent_id=agent.id, to=person).json()
+    ringing = twilio.dialled(person)
+    account.api.delete(f"/v1/agents/{agent.id}").raise_for_status()
+
+    ringing.answer(ringing.status_url.replace(f"{placed['id']}/status", f"{placed['id']}/answer"))
+    assert (ringing.heard, ringing.relay) == (["So sorry."], None)
+    assert twilio.call_in(agent.number).heard == ["I'm sorry, this number is not taking calls."]
+    held = {each["number"]: each["agent_id"] for each in account.listed("numbers")}
+    assert held == {agent.number: None, kept.number: kept.id}

@@ -8,6 +8,8 @@ from control_plane.telephony.addresses import check_reachable
 from control_plane.telephony.errors import NotSetUp
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def held_at_twilio(twilio, number):
     return [each for each in twilio.numbers.values() if each["phone_number"] == number]
@@ -87,7 +89,6 @@ def test_a_refused_purchase_leaves_its_key_free(account, twilio):
     assert account.post_once("numbers", "k", number=number).status_code == 201
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "status"), [("timeout", "active"), ("lost", "failed"), (503, "failed")])
 def test_an_unanswered_purchase_is_looked_up_and_never_repeated(account, twilio, fault, status):
     twilio.fail_next("POST", "IncomingPhoneNumbers", fault)

@@ -6,10 +6,11 @@ from tests.support.model_server import ModelServer
 from tests.support.server import Server
 from tests.support.twilio import Twilio
 
+pytestmark = pytest.mark.slow
+
 DESK = "+14155550199"
 
 
-@pytest.mark.slow
 def test_without_the_database_no_caller_is_left_in_silence(tmp_path):
     with private_postgres(tmp_path) as postgres, Twilio() as twilio, ModelServer("Of course.") as model:
         settings = {"database_url": postgres.url, "redis_url": f"unix://{tmp_path}/absent.sock"}

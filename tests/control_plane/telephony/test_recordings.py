@@ -3,6 +3,8 @@ import pytest
 from tests.support.twilio import AUDIO
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def at_twilio(twilio, call):
     return [each for each in list(twilio.recordings.values()) if each["call_sid"] == call.sid]
@@ -36,7 +38,6 @@ def test_a_recording_and_transcript_are_the_accounts_alone_until_erased(account,
     assert call.from_ not in account.server.stored_text()
 
 
-@pytest.mark.slow
 def test_audio_that_was_still_at_twilio_is_deleted_after_erasure_despite_faults(account, twilio):
     twilio.loses_callbacks = True
     call, path = finished_call(account, twilio)

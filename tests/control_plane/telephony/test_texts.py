@@ -3,6 +3,8 @@ import pytest
 from tests.support.factory import calls
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def texting(account, twilio, model):
@@ -45,7 +47,6 @@ def test_an_undelivered_text_is_whispered_about_once(texting, twilio, model, acc
     assert (text["status"], text["error_code"]) == ("undelivered", 30003)
 
 
-@pytest.mark.slow
 def test_a_failure_after_the_call_is_reported_though_its_callback_is_lost(texting, twilio, account):
     agent, call = texting()
     call.hang_up()
@@ -77,7 +78,6 @@ def test_a_caller_outside_the_accounts_countries_is_not_texted(texting, twilio):
     assert twilio.texts_to(call.from_) == []
 
 
-@pytest.mark.slow
 def test_a_text_that_timed_out_is_not_sent_again_and_is_settled_by_its_callback(texting, twilio):
     twilio.fail_next("POST", "Messages", "timeout")
     agent, call = texting(reply="I could not confirm that.")

@@ -1,8 +1,12 @@
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support.factory import calls
 from tests.support.twilio import AUDIO
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 RECEPTIONIST = {
