@@ -142,6 +142,12 @@ def test_real_twilio_needs_a_public_https_address():
     check_reachable(Settings(public_url="https://voice.example.com"))
 
 
+def test_even_a_stand_in_needs_an_address():
+    with pytest.raises(NotSetUp, match="SIDECAR_PUBLIC_URL"):
+        check_reachable(Settings(public_url=None, twilio_base_url="http://127.0.0.1:9000"))
+    check_reachable(Settings(public_url="http://127.0.0.1:8000", twilio_base_url="http://127.0.0.1:9000"))
+
+
 def test_missing_credentials_are_named(server):
     assert server.api.get("/v1/phone").json()["credentials"] is None
     reply = server.api.get("/v1/phone/available-numbers")
