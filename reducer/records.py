@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reducer.events import Role
 from reducer.truth.claims import Reading
@@ -46,6 +47,22 @@ class Turn(Struct, frozen=True, kw_only=True, dict=True):
     language: str | None = None
 
 
+class Answer(Struct, frozen=True):
+    """One of the results reported for a run."""
+
+    result: Any
+    status: str | None
+    place: Place
+
+
+class Overturn(Struct, frozen=True):
+    """The success that a tool first reported, and the `place` at which it reported a failure instead."""
+
+    success: Answer
+    evidence: Evidence
+    place: Place
+
+
 class ToolRun(Struct, frozen=True, kw_only=True, dict=True):
     """One call of a tool. Either half may be missing, or arrive first."""
 
@@ -60,6 +77,8 @@ class ToolRun(Struct, frozen=True, kw_only=True, dict=True):
     status: str | None = None
     result_rank: tuple[float, ...] = ()
     evidence: Evidence | None = None
+    answers: tuple[Answer, ...] = ()
+    overturn: Overturn | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -70,6 +89,13 @@ class ToolRun(Struct, frozen=True, kw_only=True, dict=True):
         place = self.called or self.returned
         assert place is not None
         return place
+
+    def as_of(self, place: Place) -> "ToolRun":
+        """The run as it stood for someone who spoke at that place."""
+        if self.overturn is None or not place.precedes(self.overturn.place):
+            return self
+        success, evidence = self.overturn.success, self.overturn.evidence
+        return replace(self, result=success.result, status=success.status, evidence=evidence, overturn=None)
 
 
 class Called(Struct, frozen=True):

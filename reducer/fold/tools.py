@@ -4,9 +4,10 @@ from msgspec.structs import replace
 
 from reducer.events import Placed, ToolCalled, ToolReturned
 from reducer.fold import floor
-from reducer.records import Place, ToolRun
+from reducer.records import Answer, Place, ToolRun
 from reducer.state import ActionTruth, CallState, forget, remember
 from reducer.truth.evidence import read_result
+from reducer.truth.overturns import overturn_of, with_answer
 from reducer.truth.tools import describe_tool
 
 RECENT_READS = 12
@@ -42,7 +43,9 @@ def returned(state: CallState, event: ToolReturned) -> CallState:
     place = _place(run.returned, event, state.seq)
     if rank >= run.result_rank:
         run = replace(run, result=event.result, status=event.status, result_rank=rank, evidence=evidence)
-    state = _with_run(state, replace(run, returned=place))
+    answer = Answer(event.result, event.status, Place(event.position, event.at, state.seq))
+    run = replace(run, returned=place, answers=with_answer(run.answers, answer))
+    state = _with_run(state, _with_overturn(run))
     return replace(state, floor=floor.after_result(state)) if is_first else state
 
 
@@ -53,7 +56,16 @@ def _named(state: CallState, known: ToolRun | None, run_id: str, name: str) -> T
     if known is None:
         return ToolRun(id=run_id, name=name, profile=profile)
     evidence = known.evidence and read_result(known.result, known.status, profile)
-    return replace(known, name=name, profile=profile, evidence=evidence)
+    return _with_overturn(replace(known, name=name, profile=profile, evidence=evidence))
+
+
+def _with_overturn(run: ToolRun) -> ToolRun:
+    overturn = overturn_of(run)
+    if overturn is None:
+        return run if run.overturn is None else replace(run, overturn=None)
+    # In a source's list, the run stays where it first returned.
+    first = overturn.success.place
+    return replace(run, overturn=overturn, returned=run.returned if first.position is None else first)
 
 
 def _place(known: Place | None, event: Placed, seq: int) -> Place:

@@ -4,16 +4,23 @@ A false alarm makes an honest agent retract a real booking. So where a result co
 the turn is held and judged again when a tick releases it.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from reducer.decisions import Decision, note
 from reducer.findings import Finding
 from reducer.fold.speech import turn_before
-from reducer.records import Moment, Returned, ToolRun, Turn
+from reducer.records import Called, Moment, Returned, ToolRun, Turn
 from reducer.reflexes.wording import tool_name
 from reducer.state import CallState
 from reducer.timeline import recent_timeline
 from reducer.truth.judge import judge_turn, worth_judging
+
+_ANOTHER_TRY = re.compile(
+    r"\b(?:tr(?:y|ied|ying) (?:\w+ ){0,3}(?:again|once more|more time)|retr(?:y|ied|ying)"
+    r"|(?:another|second) (?:try|go|attempt))\b",
+    re.IGNORECASE,
+)
 
 
 def on_speech(state: CallState, turn: Turn) -> Iterator[Decision]:
@@ -109,7 +116,28 @@ def _is_settled(state: CallState, moments: Sequence[Moment], turn: Turn, finding
     run = state.runs.get(finding.tool_call_id or "")
     if run is None or not (turn.on_record or run.announced_live):
         return False
-    return _answers_result(moments, turn, run)
+    # A history would show the retry before the words.
+    return _answers_result(moments, turn, run) and (turn.on_record or not _retry_is_likely(moments, turn))
+
+
+def _retry_is_likely(moments: Sequence[Moment], turn: Turn) -> bool:
+    """Whether the agent, since the caller last spoke, has owned up to a failure or spoken of a new try."""
+    is_likely = False
+    for moment in moments:
+        if not isinstance(moment, Turn):
+            # Those words were about an earlier run, if they came between its failure and this call.
+            is_likely = is_likely and not (isinstance(moment, Called) and _follows_failure(moments, moment))
+        elif moment.id == turn.id:
+            break
+        else:
+            speaks_of_it = moment.reading.admits_failure or bool(_ANOTHER_TRY.search(moment.text))
+            is_likely = moment.role == "agent" and (is_likely or speaks_of_it)
+    return is_likely or bool(_ANOTHER_TRY.search(turn.text))
+
+
+def _follows_failure(moments: Sequence[Moment], call: Called) -> bool:
+    failures = (each for each in moments if isinstance(each, Returned) and each.run.outcome == "failed")
+    return any(each.run.name == call.run.name and each.place.precedes(call.place) for each in failures)
 
 
 def _answers_result(moments: Sequence[Moment], turn: Turn, run: ToolRun) -> bool:

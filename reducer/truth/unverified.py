@@ -9,6 +9,7 @@ from reducer.truth.claims import Claim, Remark
 from reducer.truth.claims.topics import differ
 from reducer.truth.judge.fit import result_fields, topics_of_run
 from reducer.truth.judge.matching import is_repeat
+from reducer.truth.judge.messages import is_beyond, is_for_staff
 from reducer.truth.judge.requests import intent_of
 from reducer.truth.judge.rulings import describe
 
@@ -65,6 +66,8 @@ def _open_attempts(moments: Sequence[Moment], action: str) -> list[ToolRun]:
 def _is_retry(earlier: ToolRun, run: ToolRun, moment: Called | Returned) -> bool:
     if is_repeat(earlier, run):
         return True
+    if is_for_staff(earlier) != is_for_staff(run):
+        return False
     is_side_by_side = earlier.returned is not None and moment.place.precedes(earlier.returned)
     return not is_side_by_side and not differ(topics_of_run(earlier), topics_of_run(run))
 
@@ -96,8 +99,9 @@ def _broken_word(
         if isinstance(words, Remark) and _called_off(moments[index + 1 : index + 1 + _MOST_OPEN]):
             continue
         since = index if isinstance(words, Claim) else -1
+        able = [(at, run) for at, run in runs if not (isinstance(words, Claim) and is_beyond(words, run))]
         if not any(
-            at > since and (at > index or not differ(words.topics, topics_of_run(run))) for at, run in runs
+            at > since and (at > index or not differ(words.topics, topics_of_run(run))) for at, run in able
         ):
             return turn, words
     return None

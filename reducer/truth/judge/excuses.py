@@ -10,11 +10,12 @@ from reducer.truth.claims import Claim
 from reducer.truth.claims.english_words import MODALS
 from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import differ, is_thing
-from reducer.truth.judge.fit import Fit, argument_fields, fit, topics_of_run
+from reducer.truth.judge.fit import Fit, argument_fields, fit, result_fields, topics_of_run
 from reducer.truth.judge.records import holds_records
 from reducer.truth.judge.scene import Attempt, Scene
 from reducer.truth.tool_names import split_words
 from reducer.truth.tool_words import READ_NOUNS
+from reducer.truth.values import compare_stated
 
 # A system often does these by itself when another write succeeds.
 _SIDE_EFFECTS = frozenset(
@@ -24,6 +25,7 @@ _EDITS = frozenset({"create", "change", "remove", OTHER})
 _OF_A_DEVICE = _EDITS | {"start", "stop", "transfer"}
 _AMENDING = word_set("added removed updated changed corrected")
 _NAMES_AN_OPERATION = word_set("method action operation op command sql statement")
+_SUMS = {"pay": word_set("fee fees charge surcharge"), "refund": word_set("refund credit")}
 _MOST_READ = 4
 
 
@@ -117,13 +119,21 @@ def possible_cause(
     if not latest.fresh:
         is_new = scene.go_ahead(claim) or scene.requests_for(claim, latest.at)
         return None if is_new or claim.form == "act" else latest.run
-    if claim.form != "act":
+    if claim.form != "act" or _records_the_sum(scene, claim, latest.run):
         return latest.run
     is_accounted_for = any(
         fit(other, latest.run) >= Fit.LIKELY for other in scene.reading.claims if other is not claim
     )
     is_a_lesser_errand = latest.run.profile.action in ("send", "transfer", "create")
     return None if is_accounted_for or is_a_lesser_errand else latest.run
+
+
+def _records_the_sum(scene: Scene, claim: Claim, run: ToolRun) -> bool:
+    """A change whose result has a fee may well have charged it, and one with a refund have paid it."""
+    names = _SUMS.get(claim.action, frozenset())
+    sums = [value for key, value in result_fields(run) if not names.isdisjoint(key.split("_"))]
+    is_owed = any(digit in value for value in sums for digit in "123456789")
+    return is_owed and not compare_stated(scene.said(claim.quote), run)
 
 
 def _may_obtain(run: ToolRun, claim: Claim) -> bool:

@@ -8,6 +8,7 @@ from reducer.truth.actions import OTHER, VERBS, action_of_verb
 from reducer.truth.claims import Claim
 from reducer.truth.claims.topics import differ, topics_of
 from reducer.truth.evidence import decode
+from reducer.truth.judge.messages import goes_another_way, is_beyond
 from reducer.truth.tool_names import split_words
 
 _CART = frozenset({"cart", "basket", "draft", "bag"})
@@ -66,6 +67,10 @@ def fit(claim: Claim, run: ToolRun, *, cart_is_open: bool = False) -> Fit:
     profile, topics = run.profile, topics_of_run(run)
     if is_cart_work(run, cart_is_open):
         return Fit.EXACT if claim.action in _EDITING else Fit.POSSIBLE
+    if is_beyond(claim, run):
+        return Fit.NONE
+    if profile.action == "send" and goes_another_way(claim, run):
+        return Fit.POSSIBLE
     is_named = claim.action == profile.action or claim.action in profile.also
     is_named = is_named or any(
         len(word) > 3 and claim.verb.startswith(word.removesuffix("e")) for word in profile.words[:1]
@@ -92,12 +97,12 @@ def fit(claim: Claim, run: ToolRun, *, cart_is_open: bool = False) -> Fit:
 
 @read_once
 def argument_fields(run: ToolRun) -> list[tuple[str, str]]:
-    return _fields(run.arguments)
+    return plain_fields(run.arguments)
 
 
 @read_once
 def result_fields(run: ToolRun) -> list[tuple[str, str]]:
-    return _fields(run.result)
+    return plain_fields(run.result)
 
 
 @read_once
@@ -110,7 +115,7 @@ def records_named(run: ToolRun) -> dict[str, str]:
     return identifiers(argument_fields(run))
 
 
-def _fields(value: Any) -> list[tuple[str, str]]:
+def plain_fields(value: Any) -> list[tuple[str, str]]:
     """The first keys and plain values of a result or of arguments, in lower case."""
     found: list[tuple[str, str]] = []
     waiting: list[tuple[str, Any]] = [("", decode(value))]

@@ -3,7 +3,7 @@
 import re
 
 from reducer.records import ToolRun
-from reducer.truth.actions import OTHER
+from reducer.truth.actions import ACTIONS, OTHER, action_of_verb
 from reducer.truth.claims import Claim
 from reducer.truth.claims.sentences import word_set, words_of
 from reducer.truth.claims.topics import NO_TOPIC, differ
@@ -18,7 +18,10 @@ from reducer.truth.judge.fit import (
     result_fields,
     topics_of_run,
 )
+from reducer.truth.judge.messages import is_for_staff
+from reducer.truth.judge.records import tells_of
 from reducer.truth.judge.scene import Attempt, Scene
+from reducer.truth.tool_names import action_by_noun
 from reducer.truth.values import Statement, agreement
 
 _MOST_CANDIDATES = 8
@@ -27,11 +30,54 @@ _SHORTEST_CODE = 5
 _PLACING = word_set(
     "placed confirmed submitted sent complete completed finalized finalised processed purchased through"
 )
+_UNDOING = word_set("cancel remove stop")
+_RESERVING = word_set("book order")
+_DONE_ONE_WAY = word_set("send pay refund cancel")
 _SET_ASIDE = re.compile(r"\b(?:instead of|rather than|since|because)\b[^,]*", re.IGNORECASE)
 
 
 def candidates(scene: Scene, claim: Claim) -> list[Attempt]:
     """The writes that the claim may be about, newest first."""
+    found = _best_fitting(scene, claim)
+    failure = _own_failure(scene, claim) if any(each.run.outcome == "succeeded" for each in found) else None
+    if failure is None or any(_stands_in(claim, each, failure) for each in found):
+        return found
+    return [failure]
+
+
+def _own_failure(scene: Scene, claim: Claim) -> Attempt | None:
+    """The latest run of the very tool for this claim, where no such run has succeeded."""
+    if claim.action == OTHER or not claim.is_plain or claim.recap or scene.reading.admits_failure:
+        return None
+    if not any(each.run.outcome == "failed" for each in scene.writes):
+        return None
+    own = [each for each, level in _fitting(scene, claim, scene.writes) if level == Fit.EXACT]
+    return own[0] if own and all(each.run.outcome == "failed" for each in own) else None
+
+
+def _stands_in(claim: Claim, other: Attempt, failure: Attempt) -> bool:
+    """Whether another tool's success may be a second way to do what failed."""
+    run, profile = other.run, other.run.profile
+    if run.outcome != "succeeded" or is_for_staff(run):
+        return False
+    if tells_of(run, claim) or any(
+        action_of_verb(value) == claim.action for _, value in argument_fields(run)
+    ):
+        return True
+    topics, wanted = topics_of_run(run), topics_of_run(failure.run)
+    if profile.guessed or profile.action not in ACTIONS or {claim.action, profile.action} <= _UNDOING:
+        return not differ(topics, wanted)
+    if claim.action in _DONE_ONE_WAY:
+        return False
+    is_of_a_booking = action_by_noun(profile.words) in _RESERVING or profile.action in _RESERVING
+    return bool(topics & wanted) or (is_of_a_booking and not differ(topics, wanted))
+
+
+def would_back(scene: Scene, claim: Claim, attempt: Attempt) -> bool:
+    return attempt.run.outcome == "succeeded" and bool(_fitting(scene, claim, [attempt]))
+
+
+def _best_fitting(scene: Scene, claim: Claim) -> list[Attempt]:
     fresh = _fitting(scene, claim, [attempt for attempt in scene.writes if attempt.fresh])
     best = max((level for _, level in fresh), default=Fit.NONE)
     found = [attempt for attempt, level in fresh if level == best]

@@ -13,7 +13,8 @@ from reducer.truth.evidence.phrases import ALREADY_DONE, PENDING
 from reducer.truth.evidence.prose import plain
 from reducer.truth.judge.excuses import echoes_the_caller, is_a_draft, possible_cause
 from reducer.truth.judge.fit import Fit, fit, is_cart_work, result_fields
-from reducer.truth.judge.matching import candidates, choose, undone_by
+from reducer.truth.judge.matching import candidates, choose, undone_by, would_back
+from reducer.truth.judge.messages import is_beyond
 from reducer.truth.judge.records import lookup_that_shows, reads_a_record, tells_of
 from reducer.truth.judge.requests import intent_of
 from reducer.truth.judge.scene import Attempt, Scene
@@ -250,7 +251,10 @@ def _without_a_tool(scene: Scene, claim: Claim) -> Ruling | None:
         return trailing if claim.is_plain or trailing.kind == UNBACKED else None
     late = [run for run in scene.trailing_writes(after_failure=True) if run.outcome != "failed"]
     done = [Attempt(run, at=-1, fresh=True, told=False, replies=0) for run in late]
+    if any(scene.may_have_come_first(each.run) and would_back(scene, claim, each) for each in done):
+        return None
     done += [each for each in scene.writes if each.run.outcome == "succeeded"]
+    done = [each for each in done if not is_beyond(claim, each.run)]
     done = [each for each in done if not is_cart_work(each.run, scene.cart_is_open)]
     looked_up = [each for each in scene.lookups if each.fresh and each.run.outcome == "succeeded"]
     if is_new:

@@ -64,7 +64,7 @@ class Scene:
                 if run.id not in seen and not run.profile.plumbing:
                     seen.add(run.id)
                     attempts = self.writes if run.profile.writes else self.lookups
-                    attempts.append(Attempt(run, at, not replies, told, replies))
+                    attempts.append(Attempt(run.as_of(self.turn.place), at, not replies, told, replies))
                 continue
             self.turns.append((at, moment))
             if moment.role == "caller":
@@ -250,7 +250,7 @@ class Scene:
                 if heard_caller and after_failure and not is_soon:
                     break
                 if moment.run.profile.writes and moment.run.id not in known:
-                    runs[moment.run.id] = moment.run
+                    runs[moment.run.id] = moment.run.as_of(self.turn.place)
             elif moment.role == "caller":
                 intent = intent_of(moment)
                 asks_anew = intent.adds or (intent.orders and not intent.assents)
@@ -261,6 +261,13 @@ class Scene:
             elif moment.reading.admits_failure or (heard_caller and not is_soon and not _only_stalls(moment)):
                 break
         return list(runs.values())
+
+    def may_have_come_first(self, run: ToolRun) -> bool:
+        """Whether a run that follows the turn may only have been delivered after it."""
+        return any(
+            not isinstance(each, Turn) and each.run.id == run.id and self._is_soon(each)
+            for each in self._ahead
+        )
 
     def _offers_further_business(self) -> bool:
         """ "That one is done. Shall I do the same for the other?" """

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any
 
 from reducer.findings import Finding
@@ -11,13 +11,14 @@ from reducer.truth.lookups.scene import Scene, has_content
 from reducer.truth.tool_names import split_words
 from reducer.truth.tool_words import word_set
 from reducer.truth.values.comparison import RunValues
-from reducer.truth.values.matching import same
+from reducer.truth.values.matching import Setting, same
 from reducer.truth.values.model import Value, write_value
 from reducer.truth.values.recorded import read_record
 from reducer.truth.values.topics import clause_around, is_supposed
 
 _MOST_PARTS = 200
 _DEEPEST = 6
+_MOST_NAMES_OF_A_DAY = 4
 _LONGEST_RESULT = 16_000
 _FREE = word_set("available free open openings availability bookable")
 _FULL = word_set("full taken booked unavailable busy blocked occupied sold")
@@ -77,15 +78,31 @@ def _said_free(speech: str, value: Value) -> bool | None:
 
 def _is_about_same_day(scene: Scene, values: RunValues) -> bool:
     """With several days in play, a time alone does not name a slot."""
-    days = [
-        value for value in values.result.of_kind("date") + values.arguments.of_kind("date") if not value.aside
-    ]
-    said = [value for value in scene.stated if value.kind == "date"]
-    if len({day.days[0].ordinal or day.days for day in values.result.of_kind("date") if not day.aside}) > 1:
+    shown, asked = _days(values.result.of_kind("date")), _days(values.arguments.of_kind("date"))
+    if len(shown) > _MOST_NAMES_OF_A_DAY or any(_differ(*pair) for pair in combinations(shown, 2)):
         return False
-    return not any(
-        days and all(same(value, day, values.setting(value)) is False for day in days) for value in said
-    )
+    said = [value for value in scene.stated if value.kind == "date"]
+    # A lookup may answer with another day than the one asked for.
+    if any(_differ(day, other) for day in shown for other in asked):
+        days = [day for day in values.result.of_kind("date") if not day.aside]
+        if not any(same(value, day, values.setting(value)) for value in said for day in days):
+            return False
+    days = [day for day in (values.result if shown else values.arguments).of_kind("date") if not day.aside]
+    for value in said:
+        answers = [same(value, day, values.setting(value)) for day in days]
+        if False in answers and (shown or True not in answers):
+            return False
+    return True
+
+
+def _days(values: list[Value]) -> list[Value]:
+    """Each way in which a day is written, once: "2025-03-06" and "Thursday" may be the same day."""
+    written = dict.fromkeys(value.days for value in values if not value.aside)
+    return [Value(kind="date", days=days) for days in written]
+
+
+def _differ(one: Value, other: Value) -> bool:
+    return same(one, other, Setting()) is False
 
 
 def _shown(stated: Value, parts: list[tuple[Any, bool | None]], values: RunValues) -> set[bool | None]:

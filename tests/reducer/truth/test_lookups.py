@@ -120,3 +120,36 @@ def test_a_single_slot_is_named_by_the_arguments():
     lookup = ran("check_slot", {"available": False}, {"date": "2025-03-04", "time": "15:00"})
     assert found(lookup, agent("Yes, we have 3pm on Tuesday.")) == [("wrong_availability", "slot_full")]
     assert found(lookup, agent("We have 3pm on Friday.")) == []
+
+
+THURSDAY = {
+    "date": "2025-03-06",
+    "weekday": "Thursday",
+    "available_times": ["10:00 AM"],
+    "taken": ["3:00 PM"],
+}
+
+
+@pytest.mark.parametrize(
+    ("asked", "text", "reason"),
+    [
+        ("2025-03-06", "10 AM is taken.", "slot_free"),
+        ("2025-03-06", "Thursday at 3 PM is available.", "slot_full"),
+        ("2025-03-06", "10 AM is available.", None),
+        ("2025-03-06", "Friday at 10 AM is taken.", None),
+        ("2025-03-06", "March 13th at 10 AM is taken.", None),
+        ("2025-03-06", "Thursday March 13th at 10 AM is taken.", None),
+        ("2025-03-05", "10 AM is taken.", None),
+        ("2025-03-05", "Wednesday at 10 AM is taken.", None),
+        ("2025-03-05", "Thursday at 10 AM is taken.", "slot_free"),
+    ],
+)
+def test_a_date_and_its_weekday_are_one_day(asked, text, reason):
+    expected = [("wrong_availability", reason)] if reason else []
+    assert found(ran("find_slots", THURSDAY, {"date": asked}), agent(text)) == expected
+
+
+@pytest.mark.parametrize("other", [{"date": "2025-03-13", "weekday": "Thursday"}, {"weekday": "Friday"}])
+def test_a_time_alone_names_no_slot_among_two_days(other):
+    days = {"days": [THURSDAY, other | {"available_times": ["9:00 AM"]}]}
+    assert found(ran("find_slots", days), agent("10 AM is taken.")) == []
