@@ -16,6 +16,7 @@ _EDITING = frozenset({"create", "change", "remove"})
 _HOUSEKEEPING = frozenset({"profile", "waitlist"})
 _PRINCIPAL = frozenset({"book", "order", "pay", "cancel", "change", "refund"})
 _MOST_FIELDS = 400
+_LONGEST_NESTED = 4000
 _SHORTEST_IDENTIFIER = 2
 _IDENTIFIES = ("id", "ids", "ref", "reference", "code", "number", "confirmation")
 _OF_A_PERSON = (
@@ -119,8 +120,12 @@ def plain_fields(value: Any) -> list[tuple[str, str]]:
     """The first keys and plain values of a result or of arguments, in lower case."""
     found: list[tuple[str, str]] = []
     waiting: list[tuple[str, Any]] = [("", decode(value))]
-    for key, item in waiting:
+    for key, written in waiting:
         room = _MOST_FIELDS - len(waiting)
+        is_encoded = (
+            isinstance(written, str) and written[:1] in ("{", "[") and len(written) <= _LONGEST_NESTED
+        )
+        item = decode(written) if is_encoded else written
         if isinstance(item, dict):
             waiting += [
                 (_plain_key(str(name)[:100]), item[name]) for name, _ in zip(item, range(room), strict=False)

@@ -88,6 +88,8 @@ def contradiction(stated: Sequence[Value], run: RunValues, others: Iterable[RunV
     recorded = run.recorded(stated[0].kind)
     if len(recorded) > _MOST_RECORDED:
         return None
+    if stated[0].kind == "date":
+        recorded = _without_repeated_weekdays(recorded)
     settings = [run.setting(value) for value in stated]
     answers = [
         [same(value, each, setting) for each in recorded]
@@ -108,6 +110,12 @@ def contradiction(stated: Sequence[Value], run: RunValues, others: Iterable[RunV
         if rivals and not _accounted_for(value, run, others, some_agree=bool(spoken_for)):
             return Mismatch(value.kind, write_value(value), _written(rivals, value, run))
     return None
+
+
+def _without_repeated_weekdays(dates: list[Value]) -> list[Value]:
+    """A "Thursday" beside a date that is a Thursday is no second day."""
+    dated = {day.weekday for each in dates if not each.aside for day in each.days if day.ordinal}
+    return [each for each in dates if not all(day.day is None and day.weekday in dated for day in each.days)]
 
 
 def _is_former(value: Value, run: RunValues) -> bool:

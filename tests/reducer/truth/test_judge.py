@@ -483,3 +483,9 @@ def test_the_filter_passes_claims_and_fragments_that_may_complete_one():
     assert worth_judging(rest, start)
     assert not worth_judging(start, ask)
     assert not worth_judging(more, chat)
+
+
+@pytest.mark.parametrize(("day", "expected"), [("March 7th", ["wrong_value"]), ("Thursday March 6th", [])])
+def test_a_weekday_beside_the_date_hides_no_wrong_date(day, expected):
+    booked = ok("book_appointment", date="2025-03-06", weekday="Thursday")
+    assert false_claims("C: Book it.", booked, f"A: I've booked you for {day}.") == expected

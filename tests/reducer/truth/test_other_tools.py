@@ -84,7 +84,13 @@ def test_another_way_to_do_the_same_thing_counts(own, other, said):
 
 
 @pytest.mark.parametrize(
-    ("result", "expected"), [({"fee": 25}, []), ({"fee": 0}, ["tool_missing"]), ({}, ["tool_missing"])]
+    ("result", "expected"),
+    [
+        ({"fee": 25}, []),
+        ({"body": '{"fee": "25"}'}, []),
+        ({"fee": 0}, ["tool_missing"]),
+        ({}, ["tool_missing"]),
+    ],
 )
 def test_a_change_that_records_a_fee_may_have_charged_it(result, expected):
     said = "A: I've changed your flight and I charged $25 to your card."
