@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from control_plane.agents.agent import Agent
 from inference.embeddings import NO_MODEL, Encoder, EncoderUnavailable, load_encoder
 from inference.tokens import text_of
-from memory.fading import embed_question
 from memory.prompt import History, Message, Policy, Prompt, assemble
 from reducer.ledger import Ledger
 
@@ -39,7 +38,6 @@ class _Cached:
     in_use: threading.Lock = field(default_factory=threading.Lock)
     used_at: float = 0.0
     characters: int = 0
-    is_fading: bool = False
     is_catching_up: bool = False
     is_freed: bool = False
 
@@ -59,23 +57,6 @@ class MemoryService:
 
     def __len__(self) -> int:
         return len(self._calls)
-
-    def anticipate(self, agent: Agent, call_id: str, messages: Sequence[Message]) -> None:
-        """Begin to embed the question of a request that is waiting for the log. `assemble` finds it done."""
-        cached, encoder = self._calls.get((agent.id, call_id)), self.encoder
-        if cached is None or encoder is None or not cached.is_fading or not messages:
-            return
-
-        def work() -> None:
-            # A burst on one call must not leave every thread waiting for it.
-            if cached.in_use.acquire(blocking=False):
-                try:
-                    cached.history.read(messages)
-                    embed_question(cached.history.indexed(), encoder)
-                finally:
-                    cached.in_use.release()
-
-        self._requests.submit(work)
 
     async def assemble(
         self,
@@ -109,7 +90,6 @@ class MemoryService:
         async with cached.lock:
             prompt, characters = await loop.run_in_executor(self._requests, work)
         self._weigh(cached, characters)
-        cached.is_fading = prompt.record.matching != "unused"
         will_fade = policy.cap is not None and 2 * prompt.record.tokens_full > policy.cap
         if encoder is not None and will_fade and not (cached.is_catching_up or cached.is_freed):
             cached.is_catching_up = True

@@ -103,8 +103,6 @@ class Proxy:
             exchange.asked = self._asked(agent, exchange.original, exchange.parameters)
             if agent.definition.mode == "observe":
                 return
-            if call is not None:
-                self._memory.anticipate(agent, call.provider_call_id, exchange.original)
             briefing = await self._recorder.brief(exchange.asked, call)
             exchange.notes = notes.missing_from(exchange.original, briefing.notes)
             if settings.sentence_gate and exchange.parameters.get("n") in (None, 1):

@@ -3,6 +3,6 @@
 from memory.fading.corrections import Corrections
 from memory.fading.excerpts import Excerpts
 from memory.fading.index import Index, Speaker, Turn
-from memory.fading.ranking import embed_question, rank
+from memory.fading.ranking import rank
 
-__all__ = ["Corrections", "Excerpts", "Index", "Speaker", "Turn", "embed_question", "rank"]
+__all__ = ["Corrections", "Excerpts", "Index", "Speaker", "Turn", "rank"]

@@ -155,11 +155,6 @@ def rank(
     )
 
 
-def embed_question(index: Index, encoder: Encoder) -> None:
-    """The slowest step of `rank`, for a caller that can do it while it waits for something else."""
-    index.vector_of_question(_question(index)[1], space_of(encoder, index.weights))
-
-
 def _table(rows: list[bytes], width: int) -> Floats:
     return np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), width)
 

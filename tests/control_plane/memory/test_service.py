@@ -93,23 +93,6 @@ async def test_background_embedding_lets_the_request_leave_first(make):
     await until_semantic(service)
 
 
-async def test_an_anticipated_question_is_embedded_once_and_changes_no_prompt(make, monkeypatch):
-    monkeypatch.setattr(module, "_CATCH_UP_AFTER_SECONDS", 60)
-    early, plain = make("none", patience=60), make("none", patience=60)
-    early.encoder, plain.encoder = WordEncoder(), WordEncoder()
-    question = "Which locker did I say?"
-    longer = [*CALL, assistant("It is 5520."), user(question)]
-    await early.assemble(AGENT, "c", CALL)
-
-    early.anticipate(AGENT, "c", longer)
-    async with asyncio.timeout(20):
-        while question not in early.encoder.encoded:  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
-
-    assert await early.assemble(AGENT, "c", longer) == await plain.assemble(AGENT, "c", longer)
-    assert early.encoder.encoded.count(question) == 1
-
-
 @pytest.mark.parametrize("call_id", [None, "the same id"])
 async def test_calls_that_begin_alike_never_mix(make, call_id):
     service = make("none")
