@@ -39,7 +39,10 @@ _SET_ASIDE = re.compile(r"\b(?:instead of|rather than|since|because)\b[^,]*", re
 def candidates(scene: Scene, claim: Claim) -> list[Attempt]:
     """The writes that the claim may be about, newest first."""
     found = _best_fitting(scene, claim)
-    failure = _own_failure(scene, claim) if any(each.run.outcome == "succeeded" for each in found) else None
+    successes = [each.run for each in found if each.run.outcome == "succeeded"]
+    if not successes or any(fit(claim, run) == Fit.EXACT for run in successes):
+        return found
+    failure = _own_failure(scene, claim)
     if failure is None or any(_stands_in(claim, each, failure) for each in found):
         return found
     return [failure]

@@ -64,7 +64,8 @@ class Scene:
                 if run.id not in seen and not run.profile.plumbing:
                     seen.add(run.id)
                     attempts = self.writes if run.profile.writes else self.lookups
-                    attempts.append(Attempt(run.as_of(self.turn.place), at, not replies, told, replies))
+                    known = run if run.overturn is None else run.as_of(self.turn.place)
+                    attempts.append(Attempt(known, at, not replies, told, replies))
                 continue
             self.turns.append((at, moment))
             if moment.role == "caller":
