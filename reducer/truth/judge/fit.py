@@ -8,6 +8,7 @@ from reducer.truth.actions import OTHER, VERBS, action_of_verb
 from reducer.truth.claims import Claim
 from reducer.truth.claims.topics import differ, topics_of
 from reducer.truth.evidence import decode
+from reducer.truth.judge.messages import goes_another_way, is_beyond
 from reducer.truth.tool_names import split_words
 
 _CART = frozenset({"cart", "basket", "draft", "bag"})
@@ -15,6 +16,7 @@ _EDITING = frozenset({"create", "change", "remove"})
 _HOUSEKEEPING = frozenset({"profile", "waitlist"})
 _PRINCIPAL = frozenset({"book", "order", "pay", "cancel", "change", "refund"})
 _MOST_FIELDS = 400
+_LONGEST_NESTED = 4000
 _SHORTEST_IDENTIFIER = 2
 _IDENTIFIES = ("id", "ids", "ref", "reference", "code", "number", "confirmation")
 _OF_A_PERSON = (
@@ -66,6 +68,10 @@ def fit(claim: Claim, run: ToolRun, *, cart_is_open: bool = False) -> Fit:
     profile, topics = run.profile, topics_of_run(run)
     if is_cart_work(run, cart_is_open):
         return Fit.EXACT if claim.action in _EDITING else Fit.POSSIBLE
+    if is_beyond(claim, run):
+        return Fit.NONE
+    if profile.action == "send" and goes_another_way(claim, run):
+        return Fit.POSSIBLE
     is_named = claim.action == profile.action or claim.action in profile.also
     is_named = is_named or any(
         len(word) > 3 and claim.verb.startswith(word.removesuffix("e")) for word in profile.words[:1]
@@ -92,12 +98,12 @@ def fit(claim: Claim, run: ToolRun, *, cart_is_open: bool = False) -> Fit:
 
 @read_once
 def argument_fields(run: ToolRun) -> list[tuple[str, str]]:
-    return _fields(run.arguments)
+    return plain_fields(run.arguments)
 
 
 @read_once
 def result_fields(run: ToolRun) -> list[tuple[str, str]]:
-    return _fields(run.result)
+    return plain_fields(run.result)
 
 
 @read_once
@@ -110,12 +116,16 @@ def records_named(run: ToolRun) -> dict[str, str]:
     return identifiers(argument_fields(run))
 
 
-def _fields(value: Any) -> list[tuple[str, str]]:
+def plain_fields(value: Any) -> list[tuple[str, str]]:
     """The first keys and plain values of a result or of arguments, in lower case."""
     found: list[tuple[str, str]] = []
     waiting: list[tuple[str, Any]] = [("", decode(value))]
-    for key, item in waiting:
+    for key, written in waiting:
         room = _MOST_FIELDS - len(waiting)
+        is_encoded = (
+            isinstance(written, str) and written[:1] in ("{", "[") and len(written) <= _LONGEST_NESTED
+        )
+        item = decode(written) if is_encoded else written
         if isinstance(item, dict):
             waiting += [
                 (_plain_key(str(name)[:100]), item[name]) for name, _ in zip(item, range(room), strict=False)
