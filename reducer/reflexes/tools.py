@@ -47,10 +47,11 @@ def failure_stands(state: CallState, run: ToolRun) -> bool:
     """False once a retry has succeeded or the agent has owned up."""
     if run.outcome != "failed" or run.returned is None:
         return False
+    failed = run.overturn.place if run.overturn else run.returned
     for other in state.recent_runs():
-        if other.name == run.name and other.outcome == "succeeded" and run.returned.precedes(other.place):
+        if other.name == run.name and other.outcome == "succeeded" and failed.precedes(other.place):
             return False
-    return not any(run.returned.precedes(turn.place) for turn in state.recent_admissions())
+    return not any(failed.precedes(turn.place) for turn in state.recent_admissions())
 
 
 def _just_told(state: CallState, run: ToolRun) -> bool:

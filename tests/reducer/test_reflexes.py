@@ -45,6 +45,16 @@ def test_a_failure_that_the_agent_has_owned_up_to_draws_no_whisper():
     assert play(*said, called(at=1), returned(FAILURE, at=2)).reasons == []
 
 
+def test_a_text_that_fails_later_is_whispered_about_though_another_has_gone_since():
+    texts = [
+        called("a", "send_sms"),
+        returned(SUCCESS, "a"),
+        called("b", "send_sms", {}),
+        returned(SUCCESS, "b"),
+    ]
+    assert play(*texts, returned(FAILURE, "a")).reasons == ["tool_failed"]
+
+
 def test_a_callers_turn_that_arrives_after_its_reply_starts_no_dead_air():
     assert (
         play(agent_says("What day suits you?", at=5), caller("A visit.", at=3), 60, reflexes={}).reasons == []
