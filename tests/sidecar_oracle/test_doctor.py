@@ -32,7 +32,7 @@ def test_each_model_gets_one_request(doctor):
     assert "(oracle, distiller) answered" in output
     assert "scripted has no price" in output
     assert "gpt-4o-mini has no price" not in output
-    assert "Off for want of a model: proposals" in output
+    assert "Off for want of a model: drafting agents from a description." in output
 
 
 def test_a_refused_key_is_a_fault_and_is_not_printed(doctor):
