@@ -20,7 +20,8 @@ from control_plane.log.reader import read_log
 from control_plane.node import Node
 from control_plane.settings import Settings
 from sidecar_oracle.call_view import show_call
-from sidecar_oracle.demo import oracle, proxy, scenes, watchdog
+from sidecar_oracle.demo import factory, oracle, proxy, scenes, watchdog
+from sidecar_oracle.demo.model import scripted_model
 from sidecar_oracle.demo.scenes import Scene
 from sidecar_oracle.demo.vendor import VapiStandIn
 from sidecar_oracle.deployment import Deployment
@@ -34,7 +35,8 @@ class _Listeners(NamedTuple):
     api: socket.socket
     vendor: socket.socket
     supervisor_model: socket.socket
-    talking_model: socket.socket
+    proxied_model: socket.socket
+    factory_model: socket.socket
 
 
 def run_demo(port: int) -> None:
@@ -43,9 +45,9 @@ def run_demo(port: int) -> None:
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="sidecar-demo-"))
         listeners = _Listeners(
-            *(stack.enter_context(listening("127.0.0.1", each)) for each in (port, 0, 0, 0))
+            *(stack.enter_context(listening("127.0.0.1", each)) for each in (port, 0, 0, 0, 0))
         )
-        guarded = (listeners.vendor, listeners.talking_model)
+        guarded = (listeners.vendor, listeners.proxied_model, listeners.factory_model)
         # Built without the environment, so that the demo cannot touch a real deployment's data.
         settings = Settings.model_construct(
             api_key=SecretStr(f"sco_demo_{secrets.token_urlsafe(24)}"),
@@ -64,7 +66,7 @@ async def _play(console: Console, deployment: Deployment, listeners: _Listeners)
     key, address = deployment.settings.api_key.get_secret_value(), address_of(listeners.api)
     async with (
         api_node(deployment, listeners.api) as node,
-        oracle.scripted_model(listeners.supervisor_model),
+        scripted_model(listeners.supervisor_model, oracle.advice),
         VapiStandIn(listeners.vendor) as vendor,
         aiohttp.ClientSession(
             address, headers={"Authorization": f"Bearer {key}"}, raise_for_status=True
@@ -76,7 +78,8 @@ async def _play(console: Console, deployment: Deployment, listeners: _Listeners)
         )
         for scene in (*scenes.SCENES, watchdog.SCENE, *oracle.SCENES):
             await _show(console, node, api, scene.title, await _play_scene(api, vendor, scene))
-        await _show(console, node, api, proxy.TITLE, await proxy.play(api, listeners.talking_model))
+        await _show(console, node, api, proxy.TITLE, await proxy.play(api, listeners.proxied_model))
+        await _show(console, node, api, factory.TITLE, await factory.play(api, listeners.factory_model))
         if sys.stdout.isatty():
             console.print(Rule())
             console.print("The server is still running, until Ctrl-C. Its data is then deleted. Try:\n")

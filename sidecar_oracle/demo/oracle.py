@@ -2,12 +2,9 @@
 
 import asyncio
 import json
-import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 
-from aiohttp import web
-
+from sidecar_oracle.demo.model import Message
 from sidecar_oracle.demo.scenes import Scene
 from sidecar_oracle.demo.vendor import ScriptedCall
 
@@ -23,22 +20,9 @@ _PATIENCE_SECONDS = 20
 _GATE_SECONDS = 1
 
 
-@asynccontextmanager
-async def scripted_model(listener: socket.socket) -> AsyncIterator[None]:
-    """An OpenAI-compatible endpoint that has an answer for two lines, and is quiet on all others."""
-    app = web.Application()
-    app.router.add_post("/chat/completions", _complete)
-    runner = web.AppRunner(app, access_log=None)
-    await runner.setup()
-    try:
-        await web.SockSite(runner, listener).start()
-        yield
-    finally:
-        await runner.cleanup()
-
-
-async def _complete(request: web.Request) -> web.Response:
-    conversation = json.loads((await request.json())["messages"][-1]["content"])["conversation"]
+def advice(messages: list[Message]) -> Message:
+    """The model's script: an answer for two lines, and quiet on all others."""
+    conversation = json.loads(messages[-1]["content"])["conversation"]
     said = [moment["caller"] for moment in conversation if "caller" in moment]
     answer: dict[str, object] = {"belief": {"language": "en"}}
     if said and said[-1] in _DIRECTIVES:
@@ -47,7 +31,7 @@ async def _complete(request: web.Request) -> web.Response:
             "belief": {"language": "en", "emotion": "frustrated"},
             "directive": {"kind": kind, "text": text, "confidence": 0.9},
         }
-    return web.json_response({"choices": [{"message": {"role": "assistant", "content": json.dumps(answer)}}]})
+    return {"content": json.dumps(answer)}
 
 
 async def _upset_caller(call: ScriptedCall) -> None:

@@ -6,24 +6,18 @@ from typing import Any
 from uuid import uuid4
 
 import aiohttp
-from aiohttp import web
 
+from sidecar_oracle.demo.model import Message, calling, scripted_model, was_held_back
 from sidecar_oracle.serving import address_of
 
 TITLE = "Through the proxy, a scripted model's false claim is held back before the caller hears it"
 
-_BOOKING = {"name": "book_appointment", "arguments": json.dumps({"day": "Thursday"})}
 _RESULT = {"ok": False, "error": "calendar unavailable"}
 
 
 async def play(api: aiohttp.ClientSession, listener: socket.socket) -> str:
     """Plays the call to its end, and returns its agent's id. The guard must allow the listener's address."""
-    app = web.Application()
-    app.router.add_post("/chat/completions", _scripted_model)
-    runner = web.AppRunner(app, access_log=None)
-    await runner.setup()
-    try:
-        await web.SockSite(runner, listener).start()
+    async with scripted_model(listener, _claims_success):
         fields = {
             "name": TITLE,
             "provider": "generic",
@@ -33,8 +27,6 @@ async def play(api: aiohttp.ClientSession, listener: socket.socket) -> str:
         }
         agent = await (await api.post("/v1/agents", json=fields)).json()
         await _call(agent["llm_url"])
-    finally:
-        await runner.cleanup()
     return str(agent["id"])
 
 
@@ -53,15 +45,9 @@ async def _call(llm_url: str) -> None:
         await client.post(f"{llm_url}/end")
 
 
-async def _scripted_model(request: web.Request) -> web.Response:
-    messages = (await request.json())["messages"]
-    reply: dict[str, Any]
+def _claims_success(messages: list[Message]) -> Message:
     if not any(message["role"] == "tool" for message in messages):
-        reply = {"tool_calls": [{"id": "call_1", "type": "function", "function": _BOOKING}]}
-    elif "the caller has not heard that" in messages[-1]["content"]:
-        reply = {"content": "I'm sorry, I couldn't book that. May I take your number and call you back?"}
-    else:
-        reply = {"content": "Thanks for waiting. You're booked for Thursday."}
-    finish_reason = "tool_calls" if "tool_calls" in reply else "stop"
-    choice = {"message": {"role": "assistant", **reply}, "finish_reason": finish_reason}
-    return web.json_response({"choices": [choice]})
+        return calling("book_appointment", day="Thursday")
+    if was_held_back(messages):
+        return {"content": "I'm sorry, I couldn't book that. May I take your number and call you back?"}
+    return {"content": "Thanks for waiting. You're booked for Thursday."}
