@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from agent_factory.tools.fields import Sentence, Strict
+from agent_factory.fields import Sentence, Strict
 
 GO_TO_STAGE = "go_to_stage"
 AI_NOTICE = "You're speaking with an AI assistant."

@@ -15,14 +15,14 @@ import gc
 import random
 import sys
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import aiohttp
 import msgspec
 import uvloop
 from aiohttp import web
 from rig import servers
-from rig.traffic import percentile, serving
+from rig.traffic import create_agent, percentile, serving, streamed_chunk
 
 TARGET_MS = 20
 THINKING_SECONDS, WORD_SECONDS = 0.2, 0.01
@@ -51,14 +51,9 @@ class Model:
         await response.prepare(request)
         for number, word in enumerate(f"{FIRST_SENTENCE} {REST}".split()):
             await asyncio.sleep(WORD_SECONDS if number else THINKING_SECONDS)
-            await response.write(_event({"content": f" {word}" if number else word}))
-        await response.write_eof(_event({}, "stop") + b"data: [DONE]\n\n")
+            await response.write(streamed_chunk({"content": f" {word}" if number else word}))
+        await response.write_eof(streamed_chunk({}, "stop") + b"data: [DONE]\n\n")
         return response
-
-
-def _event(delta: dict[str, Any], finish_reason: str | None = None) -> bytes:
-    choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-    return b"data: " + msgspec.json.encode({"id": "1", "model": "m", "choices": [choice]}) + b"\n\n"
 
 
 async def direct(session: aiohttp.ClientSession, url: str, body: bytes) -> tuple[float, float]:
@@ -107,20 +102,14 @@ async def measure(sidecar: servers.Running, calls: int, turns: int) -> bool:
     timed: dict[bool, list[Turn]] = {}
     async with serving(app) as upstream, aiohttp.ClientSession(connector=connector) as session:
         for is_gated in (False, True):
-            definition = {
-                "name": "Benchmark",
-                "provider": "factory",
-                "template": "receptionist",
-                "upstream": {"base_url": upstream, "model": "m"},
-                "proxy": {"sentence_gate": is_gated},
-            }
-            made = await session.post(
-                f"{sidecar.url}/v1/agents",
-                json=definition,
-                headers=servers.AUTHORIZATION,
-                raise_for_status=True,
+            agent = await create_agent(
+                sidecar.url,
+                provider="factory",
+                template="receptionist",
+                upstream={"base_url": upstream, "model": "m"},
+                proxy={"sentence_gate": is_gated},
             )
-            url = f"{sidecar.url}/v1/agents/{(await made.json())['id']}/chat"
+            url = f"{sidecar.url}/v1/agents/{agent['id']}/chat"
             played = (call(session, url, upstream, model, number, turns) for number in range(calls))
             timed[is_gated] = [turn for each in await asyncio.gather(*played) for turn in each]
 

@@ -29,7 +29,7 @@ import psutil
 import uvloop
 from aiohttp import web
 from rig import servers
-from rig.traffic import create_agent, percentile, serving
+from rig.traffic import create_agent, percentile, serving, streamed_chunk
 
 from sidecar_oracle.private.tether import Tethered
 
@@ -76,16 +76,12 @@ class Model:
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
         first, _, rest = self.reply.partition(" ")
-        await response.write(_event({"role": "assistant", "content": first}))
+        await response.write(streamed_chunk({"role": "assistant", "content": first}))
         await asyncio.sleep(0.005)
-        await response.write_eof(_event({"content": f" {rest}"}) + _event({}, "stop") + b"data: [DONE]\n\n")
+        await response.write_eof(
+            streamed_chunk({"content": f" {rest}"}) + streamed_chunk({}, "stop") + b"data: [DONE]\n\n"
+        )
         return response
-
-
-def _event(delta: Message, finish_reason: str | None = None) -> bytes:
-    choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-    chunk = {"id": "1", "object": "chat.completion.chunk", "created": 0, "model": "m", "choices": [choice]}
-    return b"data: " + msgspec.json.encode(chunk) + b"\n\n"
 
 
 async def first_token_ms(session: aiohttp.ClientSession, url: str, call_id: str, body: bytes) -> float:

@@ -4,18 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from agent_factory.tools.fields import Name, Strict
+from agent_factory.fields import WEEKDAYS, Name, Strict, Weekday
 from agent_factory.tools.results import Declined
 
-Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Span = tuple[datetime, datetime]
 
-_WEEKDAYS: tuple[Weekday, ...] = get_args(Weekday)
 _HOURS = re.compile(r"([0-9]{1,2}):([0-5][0-9]) ?[-–] ?([0-9]{1,2}):([0-5][0-9])")
 _zones = cache(available_timezones)
 
@@ -166,7 +164,7 @@ class Diary(Strict):
 
     def _open(self, day: date) -> list[Span]:
         merged: list[tuple[int, int]] = []
-        for opens, closes in sorted(map(_minutes, self.hours.get(_WEEKDAYS[day.weekday()], []))):
+        for opens, closes in sorted(map(_minutes, self.hours.get(WEEKDAYS[day.weekday()], []))):
             if merged and opens <= merged[-1][1]:
                 merged[-1] = (merged[-1][0], max(closes, merged[-1][1]))
             else:

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Self
 import phonenumbers
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
+from agent_factory.fields import Name, Sentence, Strict, Url
 from agent_factory.tools.diary import Diary
-from agent_factory.tools.fields import Name, PhoneNumber, Sentence, Strict
+from agent_factory.tools.numbers import PhoneNumber
 from agent_factory.tools.schemas import checked_schema
 from agent_factory.tools.signing import signing_key
 from reducer.config import ToolDeclaration
@@ -31,7 +32,7 @@ BUILT_IN_NAMES = (
 class HttpTool(Strict):
     name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
     description: Sentence
-    url: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^https?://", max_length=2000)]
+    url: Url
     parameters: Annotated[dict[str, Any], AfterValidator(checked_schema)] = {
         "type": "object",
         "properties": {},

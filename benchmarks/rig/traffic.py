@@ -78,6 +78,13 @@ def percentile(values: list[float], rank: int) -> float:
     return statistics.quantiles(values, n=100, method="inclusive")[rank - 1]
 
 
+def streamed_chunk(delta: dict[str, Any], finish_reason: str | None = None) -> bytes:
+    """One event of a chat completion's stream."""
+    choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+    chunk = {"id": "1", "object": "chat.completion.chunk", "created": 0, "model": "m", "choices": [choice]}
+    return b"data: " + msgspec.json.encode(chunk) + b"\n\n"
+
+
 async def create_agent(url: str, **fields: Any) -> dict[str, Any]:
     async with aiohttp.ClientSession(headers=AUTHORIZATION, raise_for_status=True) as session:
         response = await session.post(f"{url}/v1/agents", json={"name": "Load", "provider": "vapi", **fields})

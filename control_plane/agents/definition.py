@@ -8,11 +8,12 @@ from pydantic_core import InitErrorDetails
 
 from adapters.registry import ADAPTERS
 from adapters.vendor_api import Options
+from agent_factory.fields import Name, Seconds, Secret, Sentence, Strict, Url
 from agent_factory.script import GO_TO_STAGE, Fault, Script, faults_in
 from agent_factory.stages import STAGE_TOOL
 from agent_factory.templates import TEMPLATE_NAMES, TemplateName, laid_over, template
 from agent_factory.tools import ToolSettings, declarations, specs
-from control_plane.agents.fields import Name, Seconds, Secret, Sentence, Strict, Url
+from agent_factory.tools.settings import Destination
 from control_plane.memory.settings import MemorySettings
 from control_plane.oracle.settings import OracleSettings
 from control_plane.proxy.settings import ProxySettings, Upstream
@@ -166,6 +167,12 @@ class Definition(Strict):
             "provider_options.api_url": self.provider_options.get("api_url"),
         }
         return {name: url for name, url in urls.items() if url}
+
+    def rescuers(self) -> list[Destination]:
+        """Who takes over a phone call that has failed: one destination, or none."""
+        if number := self.phone.fallback_number:
+            return [Destination.model_construct(name="a person", number=number)]
+        return self.toolbox.transfers[:1] if self.toolbox else []
 
     def is_same_as(self, other: "Definition") -> bool:
         return (self.model_dump(), self.secret_fields()) == (other.model_dump(), other.secret_fields())

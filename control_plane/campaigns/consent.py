@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from adapters.files.results import shown
-from control_plane.agents.fields import Sentence, Strict
+from agent_factory.fields import Sentence, Strict
 from reducer.redaction import redact_text
 
 DateOrder = Literal["dmy", "mdy"]

@@ -2,26 +2,24 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
-from control_plane.agents.fields import Strict
+from agent_factory.fields import WEEKDAYS, Strict, Weekday
 
-Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 ClockTime = Annotated[str, Field(pattern=r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$")]
 
 NO_COMMON_HOURS = "the calling hours never hold in all the time zones that the number could be in"
 
-_DAYS: tuple[Day, ...] = get_args(Day)
 _HORIZON_DAYS = 15
 
 
 class CallingHours(Strict):
     start: ClockTime = "09:00"
     end: ClockTime = "20:00"
-    days: list[Day] = Field(default=list(_DAYS[:5]), min_length=1, max_length=7)
+    days: list[Weekday] = Field(default=list(WEEKDAYS[:5]), min_length=1, max_length=7)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -44,6 +42,6 @@ class CallingHours(Strict):
 
     def _hold(self, moment: datetime, clocks: Sequence[ZoneInfo]) -> bool:
         return all(
-            _DAYS[local.weekday()] in self.days and self.start <= f"{local:%H:%M}" < self.end
+            WEEKDAYS[local.weekday()] in self.days and self.start <= f"{local:%H:%M}" < self.end
             for local in map(moment.astimezone, clocks)
         )

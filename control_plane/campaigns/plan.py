@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from control_plane.agents.fields import Name, Strict
+from agent_factory.fields import Name, Strict
 from control_plane.campaigns.consent import Consent
 from control_plane.campaigns.hours import CallingHours
 from control_plane.campaigns.numbers import region_code

@@ -1,7 +1,5 @@
 """Call lists and the do-not-call list. No column is named `call_id`, so these rows outlive an erased call."""
 
-from typing import Any
-
 from sqlalchemy import (
     ARRAY,
     JSON,
@@ -18,13 +16,9 @@ from sqlalchemy import (
     text,
 )
 
-from control_plane.storage.tables import metadata
+from control_plane.storage.tables import metadata, stamped
 
 __all__ = ["campaigns", "contacts", "do_not_call", "metadata"]
-
-
-def _now(name: str) -> Column[Any]:
-    return Column(name, DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp())
 
 
 do_not_call = Table(
@@ -35,7 +29,7 @@ do_not_call = Table(
     Column("id", Uuid, nullable=False, server_default=func.gen_random_uuid()),
     Column("spoken_in_call", Uuid),
     Column("note", Text),
-    _now("created_at"),
+    stamped("created_at"),
     Index("do_not_call_by_account", "account_id", "created_at", "id"),
 )
 
@@ -48,8 +42,8 @@ campaigns = Table(
     Column("status", Text, nullable=False),
     Column("detail", Text),
     Column("plan", JSON, nullable=False),
-    _now("next_dial_at"),
-    _now("created_at"),
+    stamped("next_dial_at"),
+    stamped("created_at"),
     Index("campaigns_by_account", "account_id", "created_at", "id"),
     Index("campaigns_running", "next_dial_at", postgresql_where=text("status = 'running'")),
 )
@@ -73,7 +67,7 @@ contacts = Table(
     Column("claims", Integer, nullable=False, server_default="0"),
     Column("last_call", Uuid),
     Column("last_dialled_at", DateTime(timezone=True)),
-    _now("due_at"),
+    stamped("due_at"),
     UniqueConstraint("campaign_id", "number", name="campaign_contacts_once"),
     Index("campaign_contacts_in_order", "campaign_id", "position", unique=True),
     Index("campaign_contacts_by_status", "campaign_id", "status", "due_at", "position"),

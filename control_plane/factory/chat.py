@@ -1,20 +1,18 @@
 """Typed chat with a factory agent over a WebSocket, behind the API key."""
 
 import asyncio
-from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from uuid import UUID, uuid4
 
-import msgspec
-from fastapi import WebSocket, WebSocketDisconnect
+from fastapi import WebSocket
 from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
 
 from adapters.base import Malformed
 from adapters.payload import MAX_ID_LENGTH, decode_json
 from agent_factory.engine import LONGEST_TURN
+from agent_factory.fields import Strict
 from agent_factory.script import Variables
 from control_plane.agents.agent import Agent
-from control_plane.agents.fields import Strict
 from control_plane.factory.conversation import (
     Conversation,
     Factory,
@@ -28,6 +26,7 @@ from control_plane.limits import MAX_API_BYTES
 from control_plane.storage.database import Unavailable
 from control_plane.web.dependencies import node_of
 from control_plane.web.problems import field_errors
+from control_plane.web.sockets import close_socket, send_frame
 
 _IDLE_SECONDS = 900
 _REFUSED = 1008
@@ -67,8 +66,8 @@ async def serve_chat(socket: WebSocket, agent_id: UUID) -> None:
     try:
         await _Chat(socket, await _own_agent(socket, agent_id)).run()
     except (_Refused, NoTalkingModel, Unavailable) as error:
-        await _send(socket, {"type": "error", "message": str(error)})
-        await _close(socket, _REFUSED)
+        await send_frame(socket, {"type": "error", "message": str(error)})
+        await close_socket(socket, _REFUSED)
 
 
 async def _own_agent(socket: WebSocket, agent_id: UUID) -> Agent:
@@ -103,10 +102,10 @@ class _Chat:
                 try:
                     await self._take(_read(received.get("text") or received.get("bytes") or ""))
                 except Malformed as error:
-                    await _send(self._socket, {"type": "error", "message": str(error)})
+                    await send_frame(self._socket, {"type": "error", "message": str(error)})
         except TimeoutError:
             reason = "idle"
-            await _close(self._socket)
+            await close_socket(self._socket)
         finally:
             if self._conversation is not None:
                 await (self._conversation.end(reason) if reason else self._conversation.leave())
@@ -134,7 +133,7 @@ class _Chat:
             "call_id": frame.call_id,
             "version": conversation.agent.version,
         }
-        await _send(self._socket, {"type": "started", **started})
+        await send_frame(self._socket, {"type": "started", **started})
         await self._forward(conversation, conversation.greet())
 
     def _speak(self, conversation: Conversation, outputs: Outputs) -> None:
@@ -145,7 +144,7 @@ class _Chat:
         last = None
         async for output in outputs:
             if isinstance(output, Say):
-                await _send(self._socket, {"type": "say", "text": output.text})
+                await send_frame(self._socket, {"type": "say", "text": output.text})
             else:
                 last = output
         if last is None:
@@ -153,10 +152,10 @@ class _Chat:
         number = last.number if isinstance(last, Transfer) else None
         reason = last.reason if isinstance(last, HangUp) else number and "transferred"
         ending = {"stage": conversation.stage, "hangs_up": bool(reason), "transfer_to": number}
-        await _send(self._socket, {"type": "end_of_reply", **ending})
+        await send_frame(self._socket, {"type": "end_of_reply", **ending})
         if reason:
             await conversation.end(reason)
-            await _close(self._socket)
+            await close_socket(self._socket)
 
 
 def _read(data: str | bytes) -> Start | Text | Interrupt:
@@ -166,13 +165,3 @@ def _read(data: str | bytes) -> Start | Text | Interrupt:
         return _FRAME.validate_python(decode_json(data))
     except ValidationError as error:
         raise Malformed(": ".join(filter(None, field_errors(error.errors())[0].values()))[:300]) from None
-
-
-async def _send(socket: WebSocket, frame: dict[str, Any]) -> None:
-    with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.send_text(msgspec.json.encode(frame).decode())
-
-
-async def _close(socket: WebSocket, code: int = 1000) -> None:
-    with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.close(code)

@@ -12,8 +12,7 @@ from agent_factory.history import History
 from agent_factory.outputs import EndOfReply, HangUp, Output, Say, Transfer
 from agent_factory.reply import Outputs
 from agent_factory.stages import Progress
-from agent_factory.tools import ToolSettings, specs
-from agent_factory.tools.settings import Destination
+from agent_factory.tools import ToolSettings
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition, patched
 from control_plane.factory.services import CURSOR, CallServices, Standing, state_in_time
@@ -89,9 +88,7 @@ class Factory:
         assert script is not None and settings is not None
 
         context = CallContext(agent, call, channel, caller_number, agent_number)
-        rescuers = settings.transfers[:1]
-        if number := agent.definition.phone.fallback_number:
-            rescuers = [Destination.model_construct(name="a person", number=number)]
+        rescuers = agent.definition.rescuers()
         toolbox, rescue = (
             Toolbox(node, each, context) for each in (settings, ToolSettings(transfers=rescuers))
         )
@@ -100,7 +97,7 @@ class Factory:
         notices = [] if standing else script.notices.sentences(is_recorded=is_recorded)
         setup = Setup(
             script=script,
-            progress=Progress(script, specs(settings), standing["stage"] if standing else None),
+            progress=Progress(script, toolbox.specs, standing["stage"] if standing else None),
             began=datetime.now(settings.appointments.zone if settings.appointments else UTC),
             variables={"business": agent.definition.name, **script.variables, **(variables or {}), **facts},
             notices=list(dict.fromkeys([*notices, notice] if notice else notices)),

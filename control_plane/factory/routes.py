@@ -6,9 +6,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, StringConstraints
 
 from agent_factory.drafting import DRAFTER, draft_script
+from agent_factory.fields import Name, Strict
 from agent_factory.templates import TEMPLATE_NAMES, template
 from agent_factory.tools import ToolSettings, specs
-from control_plane.agents.fields import Name, Strict
 from control_plane.factory.chat import serve_chat
 from control_plane.web.bodies import JsonRoute
 from control_plane.web.dependencies import AccountId, NodeDep, Page

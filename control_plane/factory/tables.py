@@ -1,6 +1,6 @@
-from sqlalchemy import JSON, Column, DateTime, ForeignKey, Integer, Table, UniqueConstraint, Uuid, func
+from sqlalchemy import JSON, Column, ForeignKey, Integer, Table, UniqueConstraint, Uuid
 
-from control_plane.storage.tables import metadata
+from control_plane.storage.tables import metadata, stamped
 
 # Append-only, and without secrets.
 agent_versions = Table(
@@ -10,6 +10,6 @@ agent_versions = Table(
     Column("agent_id", ForeignKey("agents.id"), nullable=False),
     Column("version", Integer, nullable=False),
     Column("definition", JSON, nullable=False),
-    Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    stamped("created_at"),
     UniqueConstraint("agent_id", "version"),
 )

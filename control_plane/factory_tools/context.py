@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from agent_factory.tools.fields import e164
+from agent_factory.tools.numbers import e164
 from control_plane.agents.agent import Agent
 from control_plane.log.ref import CallRef
 

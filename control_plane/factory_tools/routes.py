@@ -7,8 +7,9 @@ from uuid import UUID
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
+from agent_factory.fields import Name, Sentence, Strict
 from agent_factory.tools.diary import Diary
-from agent_factory.tools.fields import Name, PhoneNumber, Sentence, Strict
+from agent_factory.tools.numbers import PhoneNumber
 from agent_factory.tools.results import Declined
 from control_plane.agents.agent import Agent
 from control_plane.factory_tools.book import Appointment, Book, Status, Taken, reference

@@ -11,12 +11,11 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     Uuid,
-    func,
     text,
 )
 from sqlalchemy.dialects.postgresql import ExcludeConstraint
 
-from control_plane.storage.tables import metadata
+from control_plane.storage.tables import metadata, stamped
 
 appointment_books = Table(
     "appointment_books",
@@ -41,7 +40,7 @@ appointments = Table(
     Column("phone", Text),
     Column("notes", Text),
     Column("booked_in_call", Uuid),
-    Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    stamped("created_at"),
     Index("appointments_by_time", "book_id", "starts_at", "id"),
     # Equality of plain numbers would need the btree_gist extension. Overlap of ranges needs none.
     ExcludeConstraint(
@@ -63,7 +62,7 @@ caller_messages = Table(
     Column("name", Text),
     Column("callback_number", Text),
     Column("caller_number", Text),
-    Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    stamped("created_at"),
     Index("caller_messages_by_account", "account_id", "created_at", "id"),
     Index("caller_messages_by_call", "call_id"),
 )

@@ -4,7 +4,7 @@ from typing import Any
 
 import phonenumbers
 
-from agent_factory.tools.fields import e164
+from agent_factory.tools.numbers import e164
 from agent_factory.tools.results import Declined, ToolResult, may_have_happened
 from agent_factory.tools.settings import Sms
 from control_plane.factory_tools.context import CallContext

@@ -22,6 +22,7 @@ from control_plane.log.ref import CallRef
 from control_plane.storage.database import Unavailable
 from control_plane.web.dependencies import admitted_agent, node_of
 from control_plane.web.problems import Problem, problem, status_of
+from control_plane.web.sockets import close_socket
 from reducer.events import LogGap
 
 logger = logging.getLogger(__name__)
@@ -103,8 +104,7 @@ class _Session(ABC):
             raise ConnectionError from error
 
     async def _close(self, code: int, reason: str) -> int:
-        with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.close(code, reason)
+        await close_socket(self._socket, code, reason)
         return code
 
 

@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from control_plane.agents.fields import Strict
+from agent_factory.fields import Strict
 from memory.ledger.distiller import EVERY_TURNS
 
 

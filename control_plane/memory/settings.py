@@ -2,7 +2,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from control_plane.agents.fields import Name, Sentence, Strict
+from agent_factory.fields import Name, Sentence, Strict
 from control_plane.ledger.settings import LedgerSettings
 from memory.policy import PinnedKind, Policy
 

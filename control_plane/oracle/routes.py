@@ -8,7 +8,7 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Response
 from pydantic import AfterValidator, Field
 
-from control_plane.agents.fields import Strict
+from agent_factory.fields import Strict
 from control_plane.calls.routes import OwnCall
 from control_plane.calls.store import ref_of
 from control_plane.log.change import Change

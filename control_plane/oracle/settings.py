@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from control_plane.agents.fields import Strict
+from agent_factory.fields import Strict
 from oracle.brief import Brief, Kind, Limits, Wording
 from reducer.oracle import MOST_NOTES
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
-from control_plane.agents.fields import Name, Seconds, Secret, Sentence, Strict, Url
+from agent_factory.fields import Name, Seconds, Secret, Sentence, Strict, Url
 
 NoteRole = Literal["system", "developer", "user", "inline"]
 ThinkingSwitch = Literal[

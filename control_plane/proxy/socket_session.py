@@ -2,11 +2,10 @@
 
 import asyncio
 import logging
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any
 
-import msgspec
-from fastapi import WebSocket, WebSocketDisconnect
+from fastapi import WebSocket
 
 from adapters.base import Malformed
 from adapters.llm_socket import Heard, LlmSocket
@@ -17,6 +16,7 @@ from control_plane.proxy.chunks import first_choice, words_in
 from control_plane.proxy.core import Proxy
 from control_plane.proxy.upstream import UpstreamError
 from control_plane.web.dependencies import node_of
+from control_plane.web.sockets import send_frame
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class SocketSession:
         code = 0
         try:
             for frame in self._frames.opening(self._agent.definition.proxy.socket.greeting):
-                await self._send(frame)
+                await send_frame(self._socket, frame)
             code = await self._read()
         finally:
             self._node.background.start(self._finish(has_ended=code in _HUNG_UP))
@@ -77,7 +77,7 @@ class SocketSession:
 
     async def _take(self, heard: Heard) -> None:
         for frame in heard.answers:
-            await self._send(frame)
+            await send_frame(self._socket, frame)
         if heard.events:
             self._node.background.start(self._node.supervisor.record(self._agent, self._call, heard.events))
         if heard.messages is not None:
@@ -97,13 +97,13 @@ class SocketSession:
             async with aclosing(self._proxy.complete(self._agent, self._call, body)) as chunks:
                 async for chunk in chunks:
                     if words := words_in(chunk):
-                        await self._send(self._frames.say(reply_id, words))
+                        await send_frame(self._socket, self._frames.say(reply_id, words))
                     calls = items(first_choice(chunk), "delta", "tool_calls")
                     ends_call |= any(text(call, "function", "name") == _END_CALL for call in calls)
         except UpstreamError as error:
             logger.warning("call %s got no reply from its model: %s", self._call.id, error)
         ends_call &= settings.may_end_call
-        await self._send(self._frames.say(reply_id, "", is_last=True, ends_call=ends_call))
+        await send_frame(self._socket, self._frames.say(reply_id, "", is_last=True, ends_call=ends_call))
 
     async def _stop_replying(self) -> None:
         if self._replying is not None:
@@ -117,8 +117,3 @@ class SocketSession:
             await self._proxy.overhear(self._agent, self._call, self._unlogged)
         if has_ended:
             await self._proxy.end(self._agent, self._call, "socket-closed")
-
-    async def _send(self, frame: Any) -> None:
-        """The reader learns of a closed socket, and stops the rest."""
-        with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.send_text(msgspec.json.encode(frame).decode())

@@ -34,10 +34,9 @@ def _time(name: str, *, nullable: bool = True) -> Column[Any]:
     return Column(name, DateTime(timezone=True), nullable=nullable)
 
 
-def _created_at() -> Column[Any]:
-    return Column(
-        "created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()
-    )
+def stamped(name: str) -> Column[Any]:
+    """A time that is the row's own making, unless it is given."""
+    return Column(name, DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp())
 
 
 wrapped_keys = Table(
@@ -51,7 +50,7 @@ accounts = Table(
     metadata,
     Column("id", Uuid, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
-    _created_at(),
+    stamped("created_at"),
 )
 
 api_keys = Table(
@@ -62,7 +61,7 @@ api_keys = Table(
     Column("name", Text, nullable=False),
     Column("digest", LargeBinary, nullable=False, unique=True),
     Column("last_four", Text, nullable=False),
-    _created_at(),
+    stamped("created_at"),
     _time("revoked_at"),
 )
 
@@ -74,7 +73,7 @@ agents = Table(
     Column("version", Integer, nullable=False),
     Column("definition", JSON, nullable=False),
     Column("secrets", Text, nullable=False),
-    _created_at(),
+    stamped("created_at"),
     _time("deleted_at"),
     _time("next_poll_at"),
     Index("agents_by_account", "account_id", "created_at", "id"),
@@ -108,7 +107,7 @@ calls = Table(
     _time("ended_at"),
     _time("wake_at"),
     _time("updated_at", nullable=False),
-    _created_at(),
+    stamped("created_at"),
     Index("calls_by_account", "account_id", "created_at", "id"),
     Index("calls_by_agent", "agent_id", "created_at", "id"),
     Index("calls_live", "id", postgresql_where=text("status = 'live'")),

@@ -9,7 +9,7 @@ from sqlalchemy import exists, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from control_plane.agents.fields import Strict
+from agent_factory.fields import Strict
 from control_plane.node import Node
 from control_plane.settings import Settings
 from control_plane.telephony.errors import Conflict, NotAllowed, NotSetUp, Refused

@@ -130,8 +130,9 @@ async def after_conversation(node: NodeDep, callback: Signed, agent: ItsAgent) -
         return twiml.hang_up()
     if handoff.action == "transfer" and (number := _allowed(callback.account, handoff.number)):
         return twiml.transfer(node, agent, number)
-    if number := _allowed(callback.account, _fallback_number(agent)):
-        return twiml.transfer(node, agent, number, phone.transfer_apology)
+    for rescuer in agent.definition.rescuers():
+        if number := _allowed(callback.account, rescuer.number):
+            return twiml.transfer(node, agent, number, phone.transfer_apology)
     return twiml.hang_up(phone.apology, phone)
 
 
@@ -172,11 +173,6 @@ async def _converse(node: Node, agent: Agent, sid: str) -> Response:
     if agent.definition.phone.record:
         await recordings.expect_later(node, agent, sid)
     return twiml.converse(node, agent, sid)
-
-
-def _fallback_number(agent: Agent) -> str | None:
-    destinations = agent.definition.toolbox.transfers if agent.definition.toolbox else []
-    return agent.definition.phone.fallback_number or next((each.number for each in destinations), None)
 
 
 def _allowed(account: PhoneAccount, number: str | None) -> str | None:

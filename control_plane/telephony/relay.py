@@ -22,6 +22,7 @@ from control_plane.telephony.handoff import Handoff
 from control_plane.telephony.playback import Playback
 from control_plane.telephony.signatures import Form, signing_account
 from control_plane.web.dependencies import node_of
+from control_plane.web.sockets import close_socket, send_frame
 from reducer.events import PlatformError
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ _LONGEST_SPEECH = 10_000
 _POLICY_VIOLATION = 1008
 _NORMAL_CLOSES = (1000, 1001, 1005)
 _KEYS = frozenset("0123456789*#")
+_LAST_TOKEN = {"type": "text", "token": "", "last": True}
 
 
 @router.websocket(PREFIX + "/{account_id}/relay")
@@ -44,7 +46,7 @@ async def relay(socket: WebSocket, account_id: UUID) -> None:
         call = await _admit(node, socket, account_id)
     except (Unauthentic, Unavailable, TimeoutError) as error:
         logger.warning("a relay socket is refused: %s", str(error) or "no setup message came")
-        await _close(socket, _POLICY_VIOLATION)
+        await close_socket(socket, _POLICY_VIOLATION)
         return
     except WebSocketDisconnect:
         return
@@ -66,7 +68,7 @@ async def relay(socket: WebSocket, account_id: UUID) -> None:
         await _hand_off(socket, Handoff("rescue"))
     else:
         await Session(node, socket, conversation).run()
-    await _close(socket)
+    await close_socket(socket)
 
 
 async def _admit(node: Node, socket: WebSocket, account_id: UUID) -> PhoneCall:
@@ -167,10 +169,11 @@ class Session:
                             is_open = True
                             self._playback.queue(output.text)
                             fixed = {} if output.interruptible else {"interruptible": False}
-                            await _send(self._socket, type="text", token=output.text, last=False, **fixed)
+                            frame = {"type": "text", "token": output.text, "last": False, **fixed}
+                            await send_frame(self._socket, frame)
                         case EndOfReply() if is_open:
                             is_open = False
-                            await _send(self._socket, type="text", token="", last=True)
+                            await send_frame(self._socket, _LAST_TOKEN)
                         case Transfer():
                             ending = "transferred", Handoff("transfer", output.number)
                         case HangUp():
@@ -184,7 +187,7 @@ class Session:
         if ending is not None and self._reason is None:
             self._reason, handoff = ending
             if is_open:
-                await _send(self._socket, type="text", token="", last=True)
+                await send_frame(self._socket, _LAST_TOKEN)
             await self._playback.finished()
             await _hand_off(self._socket, handoff)
 
@@ -212,15 +215,4 @@ async def _next_frame(socket: WebSocket) -> dict[str, Any]:
 
 
 async def _hand_off(socket: WebSocket, handoff: Handoff) -> None:
-    await _send(socket, type="end", handoffData=handoff.text())
-
-
-async def _send(socket: WebSocket, **frame: Any) -> None:
-    """The listener is the one to notice a closed socket."""
-    with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.send_json(frame)
-
-
-async def _close(socket: WebSocket, code: int = 1000) -> None:
-    with suppress(WebSocketDisconnect, RuntimeError):
-        await socket.close(code)
+    await send_frame(socket, {"type": "end", "handoffData": handoff.text()})

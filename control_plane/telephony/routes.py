@@ -8,8 +8,8 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field, StringConstraints
 
+from agent_factory.fields import Name, Secret, Strict
 from control_plane.agents.agent import Agent
-from control_plane.agents.fields import Name, Secret, Strict
 from control_plane.calls.routes import OwnCall
 from control_plane.calls.views import View
 from control_plane.node import Node

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from control_plane.agents.fields import Name, Sentence, Strict
+from agent_factory.fields import Name, Sentence, Strict
 from control_plane.telephony.regions import e164
 
 

@@ -11,17 +11,10 @@ from sqlalchemy import (
     Table,
     Text,
     Uuid,
-    func,
     text,
 )
 
-from control_plane.storage.tables import metadata
-
-
-def _created_at() -> Column[Any]:
-    return Column(
-        "created_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()
-    )
+from control_plane.storage.tables import metadata, stamped
 
 
 def _check_at(table: str) -> tuple[Column[Any], Index]:
@@ -47,7 +40,7 @@ phone_requests = Table(
     metadata,
     Column("id", Uuid, primary_key=True),
     Column("fingerprint", Text, nullable=False),
-    _created_at(),
+    stamped("created_at"),
 )
 
 phone_numbers = Table(
@@ -59,7 +52,7 @@ phone_numbers = Table(
     Column("number", Text, nullable=False),
     Column("sid", Text),
     Column("status", Text, nullable=False),
-    _created_at(),
+    stamped("created_at"),
     *_check_at("phone_numbers"),
     Index("phone_numbers_by_account", "account_id", "created_at", "id"),
     Index(
@@ -85,7 +78,7 @@ phone_calls = Table(
     Column("answered_by", Text),
     Column("connected_at", DateTime(timezone=True)),
     Column("ended_at", DateTime(timezone=True)),
-    _created_at(),
+    stamped("created_at"),
     *_check_at("phone_calls"),
     Index("phone_calls_by_account", "account_id", "created_at", "id"),
     Index("phone_calls_by_call", "call_id"),
@@ -105,7 +98,7 @@ text_messages = Table(
     Column("sid", Text),
     Column("status", Text, nullable=False),
     Column("error_code", Integer),
-    _created_at(),
+    stamped("created_at"),
     *_check_at("text_messages"),
     Index("text_messages_by_call", "call_id"),
 )
@@ -118,7 +111,7 @@ recording_pickups = Table(
     Column("account_id", Uuid, nullable=False),
     Column("agent_id", Uuid, nullable=False),
     Column("call_sid", Text, nullable=False),
-    _created_at(),
+    stamped("created_at"),
     *_check_at("recording_pickups"),
 )
 
@@ -128,5 +121,5 @@ recordings = Table(
     Column("call_id", Uuid, primary_key=True),
     Column("sid", Text, primary_key=True),
     Column("audio", LargeBinary, nullable=False),
-    _created_at(),
+    stamped("created_at"),
 )

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from control_plane.agents.fields import Strict
+from agent_factory.fields import Strict
 from control_plane.model_settings import ApiKey, BaseUrl, Name
 from control_plane.node import Node
 from control_plane.widget.deployment_settings import SPEECH_MODEL, TRANSCRIPTION_MODEL, VOICE, AudioFormat

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StringConstraints
 from yarl import URL
 
-from control_plane.agents.fields import Name, Sentence, Strict
+from agent_factory.fields import Name, Sentence, Strict
 
 MAX_MESSAGE_CHARACTERS = 2000
 

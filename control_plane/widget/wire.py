@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Any
 
 import msgspec
-from fastapi import WebSocket, WebSocketDisconnect
+from fastapi import WebSocket
+
+from control_plane.web.sockets import close_socket, send_frame
 
 _MAX_FRAME_SIZE = 16 * 1024
 # The page sends about twenty a second, and more at once after a stall.
@@ -60,10 +61,8 @@ class Wire:
 
     async def send(self, kind: str, **members: Any) -> None:
         """If the page has gone, `frames` is where that shows."""
-        with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.send_text(msgspec.json.encode({"type": kind, **members}).decode())
+        await send_frame(self._socket, {"type": kind, **members})
 
     async def close(self, reason: str, detail: str | None = None) -> None:
         await self.send("ended", reason=reason, detail=detail)
-        with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.close()
+        await close_socket(self._socket)

@@ -1,20 +1,11 @@
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
 from tests.support.factory import calls, chat, factory_agent
-from tests.support.model_server import ModelServer
 from tests.support.toolbox import SECRET
 
 DAY = (datetime.now(UTC) + timedelta(days=7)).date().isoformat()
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 DIARY = {"timezone": "Asia/Kolkata", "hours": dict.fromkeys(DAYS, "09:00-17:00")}
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as running:
-        yield running
 
 
 def add(agent, time, api=None, **fields):

@@ -1,16 +1,7 @@
 from uuid import uuid4
 
-import pytest
-
 from tests.support.chats import Proxied
 from tests.support.long_calls import assistant, long_call, user
-from tests.support.model_server import ModelServer
-
-
-@pytest.fixture
-def model():
-    with ModelServer() as running:
-        yield running
 
 
 def test_each_request_shows_the_fate_of_every_message(server, model):

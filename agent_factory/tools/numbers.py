@@ -1,13 +1,9 @@
-"""The kinds of value in the tools' settings."""
+"""Phone numbers in the tools' settings and arguments."""
 
 from typing import Annotated
 
 import phonenumbers
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+from pydantic import AfterValidator, StringConstraints
 
 
 def e164(number: str, near: str | None = None) -> str:
@@ -26,6 +22,4 @@ def e164(number: str, near: str | None = None) -> str:
     return phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.E164)
 
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 PhoneNumber = Annotated[str, StringConstraints(max_length=40), AfterValidator(lambda number: e164(number))]
