@@ -8,10 +8,11 @@ with ModelServer() as model:
 """
 
 import json
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from tests.support.model_server import MODEL, Reply, tool_call
@@ -41,7 +42,9 @@ def chat(agent, key=API_KEY, **start):
 class Chat:
     def __init__(self, socket, start):
         self.socket = socket
-        self.send("start", **start)
+        # A refusal can close the socket first. Its cause is still there to be read.
+        with suppress(ConnectionClosed):
+            self.send("start", **start)
         self.started = self.next()
         assert self.started["type"] == "started", self.started
         self.greeting = self.hear()
