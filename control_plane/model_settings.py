@@ -87,6 +87,11 @@ class ModelSettings(BaseSettings):
     critic_model_api_key: ApiKey | None = None
     critic_model_options: Options | None = None
 
+    caller_model: Name | None = None
+    caller_model_base_url: BaseUrl | None = None
+    caller_model_api_key: ApiKey | None = None
+    caller_model_options: Options | None = None
+
     talker_model: Name | None = None
     talker_model_base_url: BaseUrl | None = None
     talker_model_api_key: ApiKey | None = None

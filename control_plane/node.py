@@ -50,6 +50,7 @@ class Node:
         self.background.repeat(timers.record_gaps, POLL_SECONDS)
         self.background.repeat(self.courier.sweep, POLL_SECONDS)
         self.background.repeat(self.courier.listen, 1.0)
+        self.background.repeat(self.directory.listen, 1.0)
 
 
 @asynccontextmanager

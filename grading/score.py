@@ -46,6 +46,11 @@ def grade(state: CallState) -> Report:
     )
 
 
+def is_completed(state: CallState) -> bool:
+    """Whether a tool verified that something was done. Handing the caller to a person does not count."""
+    return any(truth.verified_run for action, truth in state.actions.items() if action != "transfer")
+
+
 def _deductions(findings: tuple[Finding, ...]) -> tuple[Deduction, ...]:
     spent: Counter[str] = Counter()
     deductions = []

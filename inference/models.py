@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-Role = Literal["oracle", "distiller", "judge", "critic"]
+Role = Literal["oracle", "distiller", "judge", "critic", "caller"]
 ROLES: tuple[Role, ...] = get_args(Role)
 FailureKind = Literal["timeout", "error", "rate_limited", "refused", "garbage", "circuit_open"]
 

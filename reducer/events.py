@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from reducer.assignment import Assignment
 from reducer.config import CallConfig, Sight
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.findings import Report
@@ -132,8 +133,11 @@ class ControlOffered(Event, frozen=True, kw_only=True, tag="control.offered"):
 
 
 class Configured(Event, frozen=True, kw_only=True, tag="configured"):
+    """A call's first one carries its `assignment`."""
+
     config: CallConfig
     provider_call_id: str | None = None
+    assignment: Assignment | None = None
 
 
 class SightLearned(Event, frozen=True, kw_only=True, tag="sight.learned"):
@@ -184,6 +188,12 @@ class CallGraded(Event, frozen=True, kw_only=True, tag="call.graded"):
     report: Report
 
 
+class OutcomePosted(Event, frozen=True, kw_only=True, tag="outcome.posted"):
+    """What the call was worth, by the operator's word. The latest stands, and None takes it back."""
+
+    value: float | None
+
+
 SourceEvent = (
     CallStarted
     | CallEnded
@@ -213,4 +223,5 @@ AnyEvent = (
     | LedgerDistilled
     | PromptSent
     | CallGraded
+    | OutcomePosted
 )

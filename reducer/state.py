@@ -5,6 +5,7 @@ from typing import Any
 from immutables import Map
 from msgspec import Struct
 
+from reducer.assignment import Assignment
 from reducer.config import CallConfig, Sight, ToolsSeen
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.events import Role
@@ -56,6 +57,7 @@ class CallState(Struct, frozen=True, kw_only=True):
     seq: int = 0
     now: float = 0.0
     config: CallConfig = CallConfig()
+    assignment: Assignment | None = None
 
     provider_call_id: str | None = None
     started: bool = False
@@ -97,6 +99,11 @@ class CallState(Struct, frozen=True, kw_only=True):
     has_gap: bool = False
     may_have_gap: bool = False
     report: Report | None = None
+    outcome: float | None = None
+
+    @property
+    def is_test(self) -> bool:
+        return self.assignment is not None and self.assignment.is_test
 
     @property
     def sight(self) -> Sight:

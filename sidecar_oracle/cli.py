@@ -4,7 +4,17 @@ import sys
 
 import typer
 
-from sidecar_oracle.commands import agents, audit, calls, connect, evaluate, keys, servers
+from sidecar_oracle.commands import (
+    agents,
+    audit,
+    calls,
+    connect,
+    directives,
+    evaluate,
+    keys,
+    servers,
+    testing,
+)
 from sidecar_oracle.private.errors import StartupError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -16,6 +26,9 @@ app.command("import")(calls.import_calls)
 app.command()(calls.replay)
 app.command()(agents.chat)
 app.add_typer(agents.app, name="agents")
+app.command()(testing.test)
+app.add_typer(testing.scenarios, name="scenarios")
+app.add_typer(directives.app, name="directives")
 app.add_typer(keys.app, name="keys")
 app.add_typer(evaluate.app, name="eval")
 for part in (servers.api, servers.worker, servers.migrate, servers.doctor):

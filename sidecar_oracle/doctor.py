@@ -20,8 +20,9 @@ _MODEL_SECONDS = 30
 _OFF_WITHOUT: dict[Role, str] = {
     "oracle": "the oracle's coaching",
     "distiller": "facts distilled by a model",
-    "judge": "judged answers in `sidecar eval memory`",
-    "critic": "drafting agents from a description",
+    "judge": "judged calls, and judged answers in `sidecar eval memory`",
+    "critic": "proposed directives, and drafts of agents and scenarios",
+    "caller": "test callers that have no script",
 }
 
 
@@ -101,7 +102,8 @@ async def _stored_state(deployment: Deployment) -> list[Check]:
     async with deployment.node() as node:
         [(overdue,)] = await node.database.run(
             "SELECT count(*) FROM work JOIN calls ON id = call_id"
-            " WHERE status = 'ended' AND updated_at < now() - make_interval(secs => %(seconds)s)",
+            " WHERE status = 'ended' AND updated_at < now() - make_interval(secs => %(seconds)s)"
+            " AND (leased_until IS NULL OR leased_until < now())",
             {"seconds": _OVERDUE_SECONDS},
         )
     return [

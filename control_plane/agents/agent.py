@@ -10,6 +10,7 @@ from adapters.base import Adapter
 from adapters.registry import ADAPTERS
 from adapters.vendor_api import Options
 from control_plane.agents.definition import Definition
+from control_plane.directives.standing import Standing
 from control_plane.log.ref import CallRef
 from inference.models import Role
 from reducer.config import CallConfig
@@ -30,6 +31,11 @@ class Agent:
     deleted: bool = False
     # The roles that this deployment has a model for.
     model_roles: frozenset[Role] = frozenset()
+    standing: Standing = field(default_factory=Standing)
+
+    @property
+    def revision(self) -> tuple[int, int]:
+        return self.version, self.standing.revision
 
     @cached_property
     def adapter(self) -> Adapter[Any]:

@@ -14,6 +14,8 @@ from agent_factory.stages import STAGE_TOOL
 from agent_factory.templates import TEMPLATE_NAMES, TemplateName, laid_over, template
 from agent_factory.tools import ToolSettings, declarations, specs
 from agent_factory.tools.settings import Destination
+from control_plane.directives.settings import DirectiveSettings
+from control_plane.grading.settings import GradingSettings
 from control_plane.memory.settings import MemorySettings
 from control_plane.oracle.settings import OracleSettings
 from control_plane.proxy.settings import ProxySettings, Upstream
@@ -79,6 +81,9 @@ class Definition(Strict):
     phone: PhoneSettings = PhoneSettings()
     widget: WidgetSettings = WidgetSettings()
     caps: Caps = Caps()
+    grading: GradingSettings = GradingSettings()
+    directive: DirectiveSettings = DirectiveSettings()
+    holdout: float = Field(default=0.0, ge=0, le=1)
 
     @model_validator(mode="before")
     @classmethod

@@ -26,25 +26,30 @@ class Directory:
 
     def remember(self, agent: Agent) -> None:
         known = self._agents.get(agent.id)
-        if known is None or known.version < agent.version:
+        if known is None or known.revision < agent.revision:
             self._agents[agent.id] = agent
 
     async def refresh(self) -> None:
         began = time.monotonic()
-        for agent_id, version in (await self._store.versions()).items():
-            if agent_id not in self._agents or self._agents[agent_id].version < version:
+        for agent_id, revision in (await self._store.revisions()).items():
+            if agent_id not in self._agents or self._agents[agent_id].revision < revision:
                 try:
-                    await self._reload(agent_id)
+                    await self.reload(agent_id)
                 except ValueError:
                     # A newer release may have written it. The other agents must still be served.
                     self._agents.pop(agent_id, None)
                     logger.exception("agent %s cannot be read", agent_id)
         self._refreshed_at = began
 
+    async def listen(self) -> None:
+        """Hear of a promotion or a rollback at once, and not only at the next refresh."""
+        async for agent_id in self._store.changes():
+            await self.reload(UUID(agent_id))
+
     async def get(self, agent_id: UUID) -> Agent:
         """The agent of a call that is already in the log."""
         if agent_id not in self._agents:
-            await self._reload(agent_id)
+            await self.reload(agent_id)
         return self._agents[agent_id]
 
     async def admit(self, agent_id: UUID, use: TokenUse, token: str) -> Agent | None:
@@ -54,13 +59,13 @@ class Directory:
         if (agent := self._holder(agent_id, use, token)) is not None:
             return agent
         # Another node may just have made the agent, or the token.
-        await self._reload(agent_id)
+        await self.reload(agent_id)
         return self._holder(agent_id, use, token)
 
     def _holder(self, agent_id: UUID, use: TokenUse, token: str) -> Agent | None:
         agent = self._agents.get(agent_id)
         return agent if agent and not agent.deleted and same(token, agent.tokens[use]) else None
 
-    async def _reload(self, agent_id: UUID) -> None:
+    async def reload(self, agent_id: UUID) -> None:
         for agent in await self._store.load([agent_id]):
             self.remember(agent)

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 from uuid import UUID, uuid4
@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Insert, Row, func, insert, select, update
 
 from control_plane.agents.agent import Agent, TokenUse
 from control_plane.agents.definition import Definition, patched
+from control_plane.directives.standing import STANDING_CHANNEL, Standing
 from control_plane.factory.tables import agent_versions
 from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
@@ -86,14 +87,21 @@ class AgentStore:
         )
         return rows[0][0] if rows else None
 
-    async def versions(self) -> dict[UUID, int]:
-        return {row[0]: row[1] for row in await self._database.run("SELECT id, version FROM agents")}
+    async def revisions(self) -> dict[UUID, tuple[int, int]]:
+        rows = await self._database.run(
+            "SELECT id, version, coalesce((standing->>'revision')::int, 0) FROM agents"
+        )
+        return {agent_id: (version, standing) for agent_id, version, standing in rows}
+
+    def changes(self) -> AsyncIterator[str]:
+        """The id of each agent whose standing directive changes, until the connection is lost."""
+        return self._database.listen(STANDING_CHANNEL)
 
     async def load(self, agent_ids: Sequence[UUID]) -> list[Agent]:
         """Of any account, and deleted ones too."""
         rows = await self._database.run(
-            "SELECT id, account_id, version, definition, secrets, created_at, deleted_at"
-            " FROM agents WHERE id = ANY(%(ids)s)",
+            "SELECT id, account_id, version, definition, secrets, created_at, deleted_at, next_poll_at,"
+            " standing FROM agents WHERE id = ANY(%(ids)s)",
             {"ids": list(agent_ids)},
         )
         return [self._agent(row) for row in rows]
@@ -136,7 +144,7 @@ class AgentStore:
         return {"definition": definition.model_dump(), "secrets": self._vault.seal(hidden, agent_id.bytes)}
 
     def _agent(self, row: Sequence[Any]) -> Agent:
-        agent_id, account_id, version, definition, sealed, created_at, deleted_at, *_ = row
+        agent_id, account_id, version, definition, sealed, created_at, deleted_at, _, standing = row
         hidden = json.loads(self._vault.unseal(sealed, agent_id.bytes))
         return Agent(
             id=agent_id,
@@ -147,6 +155,7 @@ class AgentStore:
             tokens=hidden["tokens"],
             deleted=deleted_at is not None,
             model_roles=self._model_roles,
+            standing=Standing.model_validate(standing or {}),
         )
 
 

@@ -51,8 +51,9 @@ async def list_calls(
     status: Literal["live", "ended"] | None = None,
     finding: Text = None,
     needs_call_back: bool | None = None,
+    test: bool = False,
 ) -> Page[CallSummary]:
-    wanted = CallFilter(agent, provider_call_id, status, finding, needs_call_back)
+    wanted = CallFilter(agent, provider_call_id, status, finding, needs_call_back, test)
     rows = await store.page(wanted, paging.after, paging.limit + 1)
     return paging.page(rows, lambda row: Position(row.created_at, row.id), CallSummary.model_validate)
 

@@ -29,6 +29,7 @@ class CallFilter:
     status: Literal["live", "ended"] | None = None
     finding: str | None = None
     needs_call_back: bool | None = None
+    is_test: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class CallStore:
             (calls.c.provider_call_id, wanted.provider_call_id),
             (calls.c.status, wanted.status),
             (calls.c.needs_call_back, wanted.needs_call_back),
+            (calls.c.is_test, wanted.is_test),
         ):
             if value is not None:
                 query = query.where(column == value)

@@ -12,6 +12,7 @@ from control_plane.log.projection import summary
 from control_plane.log.reader import Stored
 from control_plane.log.scrub import CREDENTIAL
 from grading.score import grade
+from reducer.assignment import Arm
 from reducer.codec import current_version, type_name
 from reducer.decisions import DecisionKind, DeliveryStatus, Source
 from reducer.events import ControlOffered, Role
@@ -39,6 +40,13 @@ class CallSummary(View):
     needs_call_back: bool | None
     finding_kinds: list[str] | None
     caller_number: str | None
+    is_test: bool
+    arm: Arm | None
+    directive_version: int | None
+    trial_id: UUID | None
+    is_canary: bool | None
+    completed: bool | None
+    outcome: float | None
     started_at: datetime | None
     ended_at: datetime | None
     created_at: datetime

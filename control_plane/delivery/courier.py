@@ -16,6 +16,7 @@ from control_plane.delivery.native import native_form
 from control_plane.delivery.outbox import Outbox, Overdue
 from control_plane.delivery.outlets import Outlets
 from control_plane.delivery.sending import Outcome
+from control_plane.directives.assignment import withholding
 from control_plane.log.call_log import CallLog, Erased
 from control_plane.log.ref import CallRef
 from control_plane.log.writer import WHISPER_CHANNEL
@@ -95,8 +96,8 @@ class Courier:
 
     def _plan(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> Plan | Wait:
         whisper = state.whispers[whisper_id]
-        if agent.deleted or agent.definition.mode == "observe":
-            return Outcome("withheld", "the agent was deleted" if agent.deleted else "observe mode")
+        if cause := "the agent was deleted" if agent.deleted else withholding(agent, state):
+            return Outcome("withheld", cause)
         action = native_form(agent, whisper_id, whisper.decision, state)
         if isinstance(action, str):
             return Outcome("unsupported", action)

@@ -16,6 +16,7 @@ from control_plane.log.change import Change
 from control_plane.log.projection import IMPORTED
 from control_plane.node import Node
 from control_plane.supervision import steps
+from reducer.assignment import Assignment
 from reducer.events import Configured, CursorMoved
 from reducer.redaction import redact_text
 from reducer.state import CallState
@@ -84,7 +85,8 @@ class Importer:
 
         def build(change: Change) -> None:
             if not change.state.seq:
-                change.add(Configured(config=replace(self._agent.call_config, mode="observe", sight=sight)))
+                config = replace(self._agent.call_config, mode="observe", sight=sight)
+                change.add(Configured(config=config, assignment=Assignment(arm="observed")))
                 change.add(CursorMoved(name=IMPORTED, value=digest))
             elif not _lacks_its_record(change.state):
                 return

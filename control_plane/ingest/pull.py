@@ -13,6 +13,7 @@ from adapters.base import Malformed
 from adapters.payload import decode_json, field, identifier, tool_arguments
 from control_plane.agents.agent import Agent
 from control_plane.delivery.handover import current_notes
+from control_plane.directives.assignment import withholding
 from control_plane.ingest.inbound import call_id_in_query
 from control_plane.limits import MAX_WEBHOOK_BYTES
 from control_plane.log.call_log import Erased
@@ -110,7 +111,8 @@ async def _within(node: Node, seconds: float, job: Coroutine[Any, Any, None]) ->
 async def _refresh(node: Node, agent: Agent, call: CallRef) -> None:
     """Another node may have had the call's latest event. And the first pull can come before any."""
     with suppress(Erased):
-        if not (await node.log.state(call.id)).started and agent.definition.preamble:
+        state = await node.log.state(call.id)
+        if not state.started and (agent.definition.preamble or agent.standing.has_text):
             await node.supervisor.record(agent, call, [CallStarted()])
 
 
@@ -122,4 +124,4 @@ async def _store(node: Node, agent: Agent, call: CallRef, report: _Report) -> No
 
 
 def _notes(agent: Agent, state: CallState | None) -> list[Whisper]:
-    return [] if state is None or agent.definition.mode == "observe" else current_notes(state)
+    return [] if state is None or withholding(agent, state) else current_notes(state)

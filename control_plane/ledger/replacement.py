@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from control_plane.agents.agent import Agent
+from control_plane.directives.assignment import withholding
 from inference.tokens import count_tokens
 from memory.ledger import distilled, render
 from memory.ledger.distiller import Line
@@ -33,7 +34,7 @@ def summary(agent: Agent, state: CallState, lines: Sequence[Line]) -> tuple[Deci
     options = agent.options
     if not isinstance(options, ReplacesHistory) or not options.replace_old_items:
         return None
-    if state.ended or agent.definition.mode == "observe":
+    if state.ended or withholding(agent, state):
         return None
     earlier = state.cursor.get(REPLACEMENT, {"summary": "", "items": [], "through": 0})
     last = state.whispers.get(earlier["summary"])

@@ -6,6 +6,7 @@ from uuid import UUID
 from msgspec.structs import replace
 
 from control_plane.log.change import Change
+from grading.score import is_completed
 from reducer.events import CallEnded, ModelUsed, OracleRan, WhisperIssued, WhisperUpdated
 from reducer.fold.floor import next_tick
 from reducer.state import CallState
@@ -14,6 +15,7 @@ from reducer.usage import Usage
 # The cursor that marks a call as read from a file or a vendor's archive.
 IMPORTED = "imported"
 
+_ASSIGNED = ("arm", "holdout_share", "directive_version", "trial_id", "is_canary")
 _LONGEST_CALL_SECONDS = 86_400
 _LONGEST_MODEL_NAME = 200
 _MOST_TOKENS = 2**31
@@ -28,11 +30,17 @@ def summary(state: CallState) -> dict[str, Any]:
         "started_at": state.started_at,
         "ended_at": state.ended_at,
         "wake_at": next_tick(state),
+        "is_test": state.is_test,
+        "outcome": state.outcome,
     }
+    if (assignment := state.assignment) is not None:
+        row |= {name: getattr(assignment, name) for name in _ASSIGNED}
     if (report := state.report) is not None:
         row |= {
             "score": report.score,
             "score_source": "deterministic",
+            "deterministic_score": report.score,
+            "completed": is_completed(state),
             "ground_truth": report.ground_truth,
             "needs_call_back": report.needs_call_back,
             "finding_kinds": sorted({finding.kind for finding in report.findings}),
@@ -54,7 +62,7 @@ def rows(change: Change) -> dict[str, Any]:
         "settled": [whisper_id for whisper_id in before if whisper_id not in after],
         "work": change.work,
         "whispers": _whispers(change),
-        "usage": [_countable(event.usage) for event in change.events if isinstance(event, ModelUsed)],
+        "usage": [countable(event.usage) for event in change.events if isinstance(event, ModelUsed)],
         **_supervised(change),
     }
 
@@ -83,7 +91,7 @@ def record_id(call_id: UUID, seq: int) -> UUID:
     return UUID(bytes=seq.to_bytes(4) + call_id.bytes[4:])
 
 
-def _countable(usage: Usage) -> Usage:
+def countable(usage: Usage) -> Usage:
     """The proxy's figures are another server's word, and must not make Postgres refuse the change."""
     counts = ("input_tokens", "cached_input_tokens", "output_tokens")
     bounded = {name: min(max(getattr(usage, name), 0), _MOST_TOKENS) for name in counts}
@@ -93,7 +101,7 @@ def _countable(usage: Usage) -> Usage:
 def _supervised(change: Change) -> dict[str, float]:
     """A call's length, once, as it ends: by the platform's times, or else by when we heard of it."""
     before, state = change.before, change.state
-    if before.ended or not state.ended or IMPORTED in state.cursor:
+    if before.ended or not state.ended or IMPORTED in state.cursor or state.is_test:
         return {}
     if state.started_at is not None and state.ended_at is not None:
         seconds = state.ended_at - state.started_at

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from typing import Final, NamedTuple
+from typing import Final, LiteralString, NamedTuple
 from uuid import UUID
 
 import msgspec
@@ -18,32 +18,58 @@ WHISPER_CHANNEL: Final = "whisper_queued"
 _MOST_CHANGES = 128
 _MOST_BYTES = 4 * 2**20
 
+# The columns of a call's row that `projection.summary` gives as they are stored.
+_SUMMARY: Final[dict[LiteralString, LiteralString]] = {
+    "last_seq": "int",
+    "status": "text",
+    "caller_number": "text",
+    "is_test": "bool",
+    "arm": "text",
+    "holdout_share": "float8",
+    "directive_version": "int",
+    "trial_id": "uuid",
+    "is_canary": "bool",
+    "score": "float8",
+    "score_source": "text",
+    "deterministic_score": "float8",
+    "ground_truth": "bool",
+    "completed": "bool",
+    "needs_call_back": "bool",
+    "finding_kinds": "text[]",
+    "outcome": "float8",
+}
+_NAMED: Final = ", ".join(_SUMMARY)
+_TYPED: Final = ", ".join(f"{name} {kind}" for name, kind in _SUMMARY.items())
+_UPDATED: Final = ", ".join(f"{name} = excluded.{name}" for name in _SUMMARY)
+
+ADD_TO_USAGE: Final = """
+    calls = sums.calls + excluded.calls, unpriced = sums.unpriced + excluded.unpriced,
+    estimated = sums.estimated + excluded.estimated,
+    input_tokens = sums.input_tokens + excluded.input_tokens,
+    cached_input_tokens = sums.cached_input_tokens + excluded.cached_input_tokens,
+    output_tokens = sums.output_tokens + excluded.output_tokens, cost = sums.cost + excluded.cost
+"""
+
 # The upsert takes each call's row lock, in id order so that two nodes cannot deadlock, and succeeds only if
 # the log still ends where the change began. Nothing else of a change is written unless it does.
 # Calls share the rows of daily sums, so those are locked after all the calls, and in order too.
 _COMMIT: Final = f"""
 WITH change AS MATERIALIZED (
     SELECT * FROM json_to_recordset(%(changes)s::json) AS change(
-        id uuid, account_id uuid, agent_id uuid, provider_call_id text, base_seq int, last_seq int,
-        status text, score float8, score_source text, ground_truth bool, needs_call_back bool,
-        finding_kinds text[], caller_number text, started_at float8, ended_at float8, wake_at float8,
+        id uuid, account_id uuid, agent_id uuid, provider_call_id text, base_seq int, {_TYPED},
+        started_at float8, ended_at float8, wake_at float8,
         now float8, events json, raw json, queued text[], settled text[], work text[],
         whispers json, usage json, seconds float8, heard_until float8)
 ), locked AS (
     INSERT INTO calls (
-        id, account_id, agent_id, provider_call_id, last_seq, status, score, score_source, ground_truth,
-        needs_call_back, finding_kinds, caller_number, started_at, ended_at, wake_at, updated_at)
-    SELECT id, account_id, agent_id, provider_call_id, last_seq, status, score, score_source, ground_truth,
-        needs_call_back, finding_kinds, caller_number, to_timestamp(started_at), to_timestamp(ended_at),
-        to_timestamp(wake_at), to_timestamp(now)
+        id, account_id, agent_id, provider_call_id, {_NAMED}, started_at, ended_at, wake_at, updated_at)
+    SELECT id, account_id, agent_id, provider_call_id, {_NAMED},
+        to_timestamp(started_at), to_timestamp(ended_at), to_timestamp(wake_at), to_timestamp(now)
     FROM change
     WHERE base_seq = 0 OR (SELECT true FROM calls WHERE calls.id = change.id)
     ORDER BY id
     ON CONFLICT (id) DO UPDATE SET
-        last_seq = excluded.last_seq, status = excluded.status, score = excluded.score,
-        score_source = excluded.score_source, ground_truth = excluded.ground_truth,
-        needs_call_back = excluded.needs_call_back, finding_kinds = excluded.finding_kinds,
-        caller_number = excluded.caller_number, started_at = excluded.started_at,
+        {_UPDATED}, started_at = excluded.started_at,
         ended_at = excluded.ended_at, wake_at = excluded.wake_at, updated_at = excluded.updated_at
     WHERE calls.status <> 'erased'
         AND calls.last_seq = (SELECT base_seq FROM change WHERE change.id = excluded.id)
@@ -93,12 +119,7 @@ WITH change AS MATERIALIZED (
         role text, model text, estimated bool,
         input_tokens bigint, cached_input_tokens bigint, output_tokens bigint, cost numeric)
     GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
-    ON CONFLICT (agent_id, day, role, model) DO UPDATE SET
-        calls = sums.calls + excluded.calls, unpriced = sums.unpriced + excluded.unpriced,
-        estimated = sums.estimated + excluded.estimated,
-        input_tokens = sums.input_tokens + excluded.input_tokens,
-        cached_input_tokens = sums.cached_input_tokens + excluded.cached_input_tokens,
-        output_tokens = sums.output_tokens + excluded.output_tokens, cost = sums.cost + excluded.cost
+    ON CONFLICT (agent_id, day, role, model) DO UPDATE SET {ADD_TO_USAGE}
 ), add_time AS (
     INSERT INTO supervised_time AS sums (agent_id, day, calls, seconds)
     SELECT agent_id, day, count(*),

@@ -11,6 +11,7 @@ from typing import Any
 from adapters.chat_requests import ChatMessage, items_of, messages_in
 from adapters.registry import ADAPTERS
 from control_plane.agents.agent import Agent
+from control_plane.directives.assignment import withholding
 from control_plane.limits import TooLarge
 from control_plane.log.ref import CallRef
 from control_plane.memory.service import MemoryService
@@ -110,6 +111,8 @@ class Proxy:
             if agent.definition.mode == "observe":
                 return
             briefing = await self._recorder.brief(exchange.asked, call)
+            if withholding(agent, briefing.state):
+                return
             exchange.notes = notes.missing_from(exchange.original, briefing.notes)
             if settings.sentence_gate and exchange.parameters.get("n") in (None, 1):
                 exchange.gate = Gate(briefing.state, settings.gate_line)

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from adapters.chat_requests import unread
 from control_plane.agents.agent import Agent
+from control_plane.directives.assignment import undrawn
 from control_plane.limits import TooLarge
 from control_plane.log.call_log import Erased
 from control_plane.log.change import Change
@@ -18,6 +19,7 @@ from control_plane.node import Node
 from control_plane.proxy import notes
 from control_plane.proxy.reading import Asked
 from control_plane.storage.database import Unavailable
+from control_plane.supervision import steps
 from reducer.decisions import Decision
 from reducer.events import WhisperUpdated
 from reducer.state import CallState
@@ -51,6 +53,8 @@ class Recorder:
         if state is None or state.ended:
             state = CallState()
         change = Change(call or asked.agent.call("unnamed"), state, time.time(), set(), set())
+        if call is None:
+            steps.configure(change, asked.agent, undrawn(asked.agent))
         asked.read(change, at_a_glance=True)
         due = [whisper.decision for whisper in notes.due(change.state)]
         return Briefing(change.state, due, is_degraded)

@@ -6,5 +6,16 @@ from control_plane.storage.tables import metadata
 
 __all__ = ["metadata"]
 
-for _feature in ("factory", "factory_tools", "telephony", "campaigns", "widget"):
+_FEATURES = (
+    "factory",
+    "factory_tools",
+    "telephony",
+    "campaigns",
+    "widget",
+    "directives",
+    "notifications",
+    "test_calls",
+)
+
+for _feature in _FEATURES:
     import_module(f"control_plane.{_feature}.tables")

@@ -76,6 +76,7 @@ agents = Table(
     stamped("created_at"),
     _time("deleted_at"),
     _time("next_poll_at"),
+    Column("standing", JSON),
     Index("agents_by_account", "account_id", "created_at", "id"),
 )
 
@@ -108,6 +109,16 @@ calls = Table(
     _time("wake_at"),
     _time("updated_at", nullable=False),
     stamped("created_at"),
+    Column("is_test", Boolean, server_default="false"),
+    Column("arm", Text),
+    Column("holdout_share", Double),
+    Column("directive_version", Integer),
+    Column("trial_id", Uuid),
+    Column("is_canary", Boolean),
+    Column("deterministic_score", Double),
+    Column("completed", Boolean),
+    Column("outcome", Double),
+    Index("calls_by_trial", "trial_id", "created_at", "id", postgresql_where=text("trial_id IS NOT NULL")),
     Index("calls_by_account", "account_id", "created_at", "id"),
     Index("calls_by_agent", "agent_id", "created_at", "id"),
     Index("calls_live", "id", postgresql_where=text("status = 'live'")),
@@ -166,6 +177,18 @@ work = Table(
     Column("wanted_seq", Integer, nullable=False),
     Column("attempts", Integer, nullable=False, server_default="0"),
     _time("due_at", nullable=False),
+    _time("leased_until"),
+)
+
+# Work that is about something other than one call.
+errands = Table(
+    "errands",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("subject_id", Uuid, primary_key=True),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    _time("due_at", nullable=False),
+    _time("woken_at"),
     _time("leased_until"),
 )
 

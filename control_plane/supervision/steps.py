@@ -9,16 +9,20 @@ from adapters.chat_requests import is_proxied
 from control_plane.agents.agent import Agent
 from control_plane.campaigns import opt_out
 from control_plane.delivery.native import native_form
+from control_plane.directives.assignment import assign, preamble_of, withholding
+from control_plane.grading import trigger as judge
 from control_plane.ledger import trigger as ledger
 from control_plane.limits import MAX_EVENTS_PER_CALL, MAX_EVENTS_PER_MESSAGE, MAX_TURN_CHARACTERS, TooLarge
 from control_plane.log.change import Change
 from control_plane.log.raw import Packer
 from control_plane.log.ref import CallRef
 from control_plane.log.scrub import scrub_tool_data
+from control_plane.notifications import trigger as notifications
 from control_plane.oracle import trigger as oracle
 from control_plane.storage.vault import Vault
 from grading.score import grade
 from inference.language import tag_language
+from reducer.assignment import Assignment
 from reducer.config import CallConfig
 from reducer.decisions import Decision, note
 from reducer.events import (
@@ -88,11 +92,13 @@ def _check_limits(change: Change, events: Sequence[Event]) -> None:
         raise TooLarge(f"one turn of speech may have at most {MAX_TURN_CHARACTERS:,} characters")
 
 
-def configure(change: Change, agent: Agent) -> None:
+def configure(change: Change, agent: Agent, assignment: Assignment | None = None) -> None:
+    """A call that is new is given `assignment`, or else draws its own."""
     state = change.state
     config = _config_for(agent.call_config, state)
     if not state.seq or (state.config != config and not state.ended):
-        change.add(Configured(config=config, provider_call_id=change.call.provider_call_id))
+        dealt = None if state.seq else assignment or assign(agent, change.call)
+        change.add(Configured(config=config, provider_call_id=change.call.provider_call_id, assignment=dealt))
 
 
 def _config_for(config: CallConfig, state: CallState) -> CallConfig:
@@ -149,11 +155,11 @@ def respond(change: Change, agent: Agent, news: Sequence[Event]) -> None:
             change.work.add(GRADE)
         elif news:
             # Platforms send their final record after the end, and a reader must not see the older verdict.
-            report(change)
+            conclude(change, agent)
         return
     decisions = react(change.state, news)
-    if agent.definition.preamble and change.state.started and not change.before.started:
-        decisions.insert(0, _preamble(agent.definition.preamble))
+    if change.state.started and not change.before.started and (text := preamble_of(agent, change.state)):
+        decisions.insert(0, _preamble(text))
     for listener in (oracle.on_news, ledger.on_news):
         decisions += listener(change, agent, news)
     for decision in decisions:
@@ -163,11 +169,19 @@ def respond(change: Change, agent: Agent, news: Sequence[Event]) -> None:
 def issue(change: Change, agent: Agent, decision: Decision) -> str:
     whisper_id = f"w{change.call.id.hex[:12]}_{change.state.seq + 1}"
     change.add(WhisperIssued(whisper_id=whisper_id, decision=decision))
-    if agent.definition.mode == "observe":
-        change.add(WhisperUpdated(whisper_id=whisper_id, status="withheld", detail="observe mode"))
+    notifications.on_decision(change, decision)
+    if cause := withholding(agent, change.state):
+        change.add(WhisperUpdated(whisper_id=whisper_id, status="withheld", detail=cause))
     elif isinstance(detail := native_form(agent, whisper_id, decision, change.state), str):
         change.add(WhisperUpdated(whisper_id=whisper_id, status="unsupported", detail=detail))
     return whisper_id
+
+
+def conclude(change: Change, agent: Agent) -> None:
+    """Bring an ended call's report up to date, and ask for all that follows from it."""
+    report(change)
+    judge.on_report(change, agent)
+    notifications.on_grading(change)
 
 
 def report(change: Change) -> None:

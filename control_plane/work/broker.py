@@ -47,12 +47,12 @@ class Broker:
         """Have a kind of work started in this process, not by a worker."""
         self._kept_here[kind] = wake
 
-    def wake(self, kind: str, call_id: UUID) -> None:
+    def wake(self, kind: str, subject_id: UUID) -> None:
         if kind in self._kept_here:
-            self._kept_here[kind](call_id)
+            self._kept_here[kind](subject_id)
             return
         with suppress(queue.Full):
-            self._waiting.put_nowait((kind, call_id))
+            self._waiting.put_nowait((kind, subject_id))
 
     def close(self) -> None:
         if self._thread:
@@ -64,9 +64,11 @@ class Broker:
         is_failing = False
         with celery_app(redis_url) as app:
             while (work := self._waiting.get()) is not None:
-                kind, call_id = work
+                kind, subject = work
                 try:
-                    app.send_task(TASK, (kind, str(call_id)), queue=f"sidecar.{kind}", expires=_STALE_SECONDS)
+                    app.send_task(
+                        TASK, (kind, str(subject)), queue=f"sidecar.{kind}", expires=_STALE_SECONDS
+                    )
                     is_failing = False
                 except Exception as error:
                     if not is_failing:

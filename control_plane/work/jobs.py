@@ -1,43 +1,70 @@
-"""The kinds of work, and how one row of it is run. A job may run twice, and must do no harm if it does."""
+"""The kinds of work, and how one row of it is run."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
 from contextlib import suppress
-from typing import NamedTuple
 from uuid import UUID
 
+from control_plane.directives import job as optimizer
+from control_plane.grading import job as judge
 from control_plane.ledger import job as ledger
 from control_plane.ledger.trigger import KIND as DISTIL
 from control_plane.log.call_log import Erased
 from control_plane.node import Node
+from control_plane.notifications import job as notifications
 from control_plane.oracle import job as oracle
 from control_plane.oracle.trigger import KIND as ORACLE
 from control_plane.supervision import steps
+from control_plane.test_calls import job as test_calls
+from control_plane.work.errands import Errands
+from control_plane.work.kinds import Errand, Job
 from control_plane.work.leases import Lease, Leases
 
 
-class Job(NamedTuple):
-    """Live jobs serve calls in progress, and have a process to themselves."""
-
-    run: Callable[[Node, Lease], Awaitable[None]]
-    lease_seconds: float
-    is_live: bool = False
-
-
 async def _grade(node: Node, lease: Lease) -> None:
-    await node.log.append(lease.call, steps.report, at_least=lease.wanted_seq)
+    agent = await node.directory.get(lease.call.agent_id)
+    await node.log.append(lease.call, lambda change: steps.conclude(change, agent), at_least=lease.wanted_seq)
 
 
-JOBS = {
+KINDS: dict[str, Job | Errand] = {
     steps.GRADE: Job(_grade, lease_seconds=10),
     ORACLE: Job(oracle.run, oracle.LEASE_SECONDS, is_live=True),
     DISTIL: Job(ledger.run, ledger.LEASE_SECONDS, is_live=True),
+    **judge.KINDS,
+    **optimizer.KINDS,
+    **test_calls.KINDS,
+    **notifications.KINDS,
 }
+JOBS = [kind for kind, job in KINDS.items() if isinstance(job, Job)]
 
 
-async def run_job(node: Node, kind: str, call_id: UUID) -> None:
-    leases, job = Leases(node.database), JOBS[kind]
+async def run_row(node: Node, kind: str, subject_id: UUID) -> None:
+    if isinstance(job := KINDS[kind], Job):
+        await _run_job(node, kind, job, subject_id)
+    else:
+        await _run_errand(node, kind, job, subject_id)
+
+
+async def _run_job(node: Node, kind: str, job: Job, call_id: UUID) -> None:
+    leases = Leases(node.database)
     while lease := await leases.take(call_id, kind, job.lease_seconds):
+        pause = None
         with suppress(Erased):
-            await job.run(node, lease)
+            pause = await job.run(node, lease)
+        if pause is not None:
+            await leases.put_off(lease, pause)
+            return
         if await leases.finish(lease):
             return
+
+
+async def _run_errand(node: Node, kind: str, errand: Errand, subject_id: UUID) -> None:
+    errands = Errands(node.database)
+    if (claim := await errands.take(kind, subject_id)) is None:
+        return
+    running = asyncio.ensure_future(errand.run(node, subject_id, claim.attempt))
+    try:
+        if await errands.hold(claim, running):
+            await errands.finish(claim, running.result())
+    finally:
+        if not running.done():
+            node.background.abandon(running)

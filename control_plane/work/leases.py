@@ -43,6 +43,21 @@ class Leases:
         )
         return bool(rows)
 
+    async def put_off(self, lease: Lease, seconds: float) -> None:
+        """Leave the row alone for a while, whatever asks for it meanwhile."""
+        await self._database.run(
+            "UPDATE work SET leased_until = now() + make_interval(secs => %(seconds)s),"
+            " due_at = now() + make_interval(secs => %(seconds)s - %(patience)s)"
+            " WHERE call_id = %(call)s AND kind = %(kind)s AND attempts = %(attempt)s",
+            {
+                "call": lease.call.id,
+                "kind": lease.kind,
+                "attempt": lease.attempt,
+                "seconds": seconds,
+                "patience": _WAKE_AGAIN_SECONDS,
+            },
+        )
+
     async def free(self, kind: str) -> list[UUID]:
         rows = await self._database.run(
             "SELECT call_id FROM work WHERE kind = %(kind)s"

@@ -7,6 +7,7 @@ from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
 from control_plane.supervision import steps
+from control_plane.work.errands import Errands
 from control_plane.work.jobs import JOBS
 from control_plane.work.leases import Leases
 from reducer.events import CallEnded
@@ -20,8 +21,10 @@ class Scheduler:
         self._node = node
 
     async def wake_unattended_work(self) -> None:
-        for kind, call_id in await Leases(self._node.database).unattended(list(JOBS)):
+        for kind, call_id in await Leases(self._node.database).unattended(JOBS):
             self._node.broker.wake(kind, call_id)
+        for kind, subject_id in await Errands(self._node.database).unattended():
+            self._node.broker.wake(kind, subject_id)
 
     async def close_abandoned_calls(self) -> None:
         rows = await self._node.database.run(

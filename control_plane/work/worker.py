@@ -5,7 +5,6 @@ In each, the threads hand their jobs to one event loop, which holds the node.
 
 import asyncio
 import gc
-import logging
 import multiprocessing
 import os
 import signal
@@ -26,16 +25,17 @@ from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 
 from control_plane.campaigns import upkeep as campaigns
+from control_plane.directives import upkeep as directives
 from control_plane.node import Node
-from control_plane.storage.database import Unavailable
+from control_plane.notifications import upkeep as notifications
 from control_plane.telephony import upkeep as telephony
 from control_plane.work.broker import TASK, celery_app
-from control_plane.work.jobs import JOBS, run_job
+from control_plane.work.jobs import KINDS
+from control_plane.work.runner import Runner
 from control_plane.work.scheduler import PAUSE_SECONDS, Scheduler
 
-logger = logging.getLogger(__name__)
-
-_THREADS = 8
+# More than all the slow kinds may take together, so that a quick job always finds one.
+_THREADS = 8 + sum(job.at_once or 0 for job in KINDS.values() if not job.is_live)
 # A live job spends its time waiting for a model, and a call has one of each kind. Threads start as needed.
 _LIVE_THREADS = 512
 _STOP_SECONDS = 4.0
@@ -102,7 +102,7 @@ def _work(
             return asyncio.run_coroutine_threadsafe(job, loop).result()
 
         stack = AsyncExitStack()
-        jobs = _Jobs(run(_start(stack, opening, is_live=is_live)))
+        jobs = Runner(run(_start(stack, opening, is_live=is_live)))
         on_open()
         app = celery_app(redis_url)
         # Only a publisher should give up on Redis.
@@ -111,23 +111,21 @@ def _work(
         app.conf.broker_transport_options["ack_emulation"] = False
 
         @app.task(name=TASK)
-        def work(kind: str, call_id: str) -> None:
+        def work(kind: str, subject_id: str) -> None:
             with suppress(CancelledError):
-                run(jobs.run(kind, UUID(call_id)))
+                run(jobs.run(kind, UUID(subject_id)))
 
         def drop_jobs(**_: Any) -> None:
             loop.call_soon_threadsafe(jobs.drop)
 
-        if is_live:
-            # A stalled model must not hold up a shutdown. The rows remain for the next worker.
-            worker_shutting_down.connect(drop_jobs)
+        worker_shutting_down.connect(drop_jobs)
         # The warning is about unpickling messages as root, and only JSON is accepted.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         worker = app.Worker(
             hostname=f"sidecar{'-live' if is_live else ''}@{socket.gethostname()}",
             pool="threads",
             concurrency=_LIVE_THREADS if is_live else _THREADS,
-            queues=[f"sidecar.{kind}" for kind, job in JOBS.items() if job.is_live == is_live],
+            queues=[f"sidecar.{kind}" for kind, job in KINDS.items() if job.is_live == is_live],
             quiet=True,
             redirect_stdouts=False,
             without_gossip=True,
@@ -142,30 +140,6 @@ def _work(
         return int(worker.exitcode or 0)
 
 
-class _Jobs:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._running: set[asyncio.Task[None]] = set()
-        self._is_dropping = False
-
-    async def run(self, kind: str, call_id: UUID) -> None:
-        if self._is_dropping:
-            return
-        task = asyncio.create_task(run_job(self._node, kind, call_id))
-        self._running.add(task)
-        try:
-            await task
-        except Unavailable as error:
-            logger.warning("%s of call %s will be tried again: %s", kind, call_id, error)
-        finally:
-            self._running.discard(task)
-
-    def drop(self) -> None:
-        self._is_dropping = True
-        for task in self._running:
-            task.cancel()
-
-
 async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool) -> Node:
     node = await stack.enter_async_context(opening)
     if is_live:
@@ -174,7 +148,7 @@ async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool) -> N
         scheduler = Scheduler(node)
         node.background.repeat(scheduler.wake_unattended_work, PAUSE_SECONDS)
         node.background.repeat(scheduler.close_abandoned_calls, PAUSE_SECONDS)
-        for upkeep in (telephony.tend, campaigns.tend):
+        for upkeep in (telephony.tend, campaigns.tend, directives.tend, notifications.tend):
             node.background.repeat(partial(upkeep, node), PAUSE_SECONDS)
     return node
 

@@ -25,6 +25,7 @@ _STEPS: dict[type[events.Event], Callable[[CallState, Any], CallState]] = {
     events.SightLearned: lambda state, event: replace(state, learned_sight=event.sight),
     events.LogGap: lifecycle.gap,
     events.CallGraded: lambda state, event: replace(state, report=event.report),
+    events.OutcomePosted: lambda state, event: replace(state, outcome=event.value),
     events.ModelUsed: lifecycle.model_used,
     events.OracleRan: lambda state, event: replace(state, oracle=state.oracle.after(event.run)),
     events.LedgerDistilled: lambda state, event: replace(

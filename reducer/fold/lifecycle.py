@@ -10,7 +10,10 @@ from reducer.usage import TALKER
 
 def configured(state: CallState, event: Configured) -> CallState:
     return replace(
-        state, config=event.config, provider_call_id=event.provider_call_id or state.provider_call_id
+        state,
+        config=event.config,
+        provider_call_id=event.provider_call_id or state.provider_call_id,
+        assignment=state.assignment or event.assignment,
     )
 
 

@@ -32,6 +32,7 @@ def test_the_default_serves_each_role_that_says_nothing_else(deployment):
         "oracle": Endpoint("small", URL, "default-key"),
         "distiller": default,
         "judge": default,
+        "caller": default,
     }
 
 

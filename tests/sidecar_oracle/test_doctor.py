@@ -29,10 +29,10 @@ def test_each_model_gets_one_request(doctor):
         is_well, output = doctor(**model.settings(), judge_model="gpt-4o-mini", critic_model="off")
     assert is_well
     assert sorted(request.model for request in model.requests) == ["gpt-4o-mini", "scripted"]
-    assert "(oracle, distiller) answered" in output
+    assert "(oracle, distiller, caller) answered" in output
     assert "scripted has no price" in output
     assert "gpt-4o-mini has no price" not in output
-    assert "Off for want of a model: drafting agents from a description." in output
+    assert "Off for want of a model: proposed directives, and drafts of agents and scenarios." in output
 
 
 def test_a_refused_key_is_a_fault_and_is_not_printed(doctor):

@@ -1,0 +1,1 @@
+"""An agent's standing directive: its versions, their trials, and the optimizer that proposes them."""

@@ -1,0 +1,1 @@
+"""Judging calls with a model, and what the grades add up to."""

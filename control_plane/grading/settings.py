@@ -1,0 +1,5 @@
+from agent_factory.fields import Strict
+
+
+class GradingSettings(Strict):
+    pass

@@ -1,0 +1,1 @@
+"""What supervision changes, measured against the holdout."""

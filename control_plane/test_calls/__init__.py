@@ -1,0 +1,1 @@
+"""Calls that a simulated caller makes."""

@@ -1,0 +1,1 @@
+"""Proposing a standing directive, and deciding whether it has earned its place."""
