@@ -8,6 +8,7 @@ from reducer.assignment import Assignment
 from reducer.config import CallConfig, Sight
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.findings import Report
+from reducer.judgement import JudgeFailure, Judgement, Label
 from reducer.ledger import Distillation
 from reducer.oracle import OracleRun
 from reducer.prompts import PromptRecord
@@ -188,6 +189,41 @@ class CallGraded(Event, frozen=True, kw_only=True, tag="call.graded"):
     report: Report
 
 
+class JudgementDue(Event, frozen=True, kw_only=True, tag="judgement.due"):
+    """A model is to judge the conversation whose digest is `basis`. `is_requested`: a person asked."""
+
+    basis: str
+    not_before: float
+    criteria: tuple[str, ...] = ()
+    is_requested: bool = False
+
+
+class CallJudged(Event, frozen=True, kw_only=True, tag="call.judged"):
+    judgement: Judgement
+
+
+class JudgeFailed(Event, frozen=True, kw_only=True, tag="judge.failed"):
+    """Without a `retry_at`, this model is not asked again until a person says so."""
+
+    failure: JudgeFailure
+    retry_at: float | None = None
+
+
+class JudgementDropped(Event, frozen=True, kw_only=True, tag="judgement.dropped"):
+    """The deterministic score stands after all."""
+
+    cause: str
+
+
+class LabelOverruled(Event, frozen=True, kw_only=True, tag="label.overruled"):
+    """A person's label for a criterion, or else overall. A `label` of None takes it back."""
+
+    label: Label | None
+    reason: str
+    criterion: str | None = None
+    by: str | None = None
+
+
 class OutcomePosted(Event, frozen=True, kw_only=True, tag="outcome.posted"):
     """What the call was worth, by the operator's word. The latest stands, and None takes it back."""
 
@@ -223,5 +259,10 @@ AnyEvent = (
     | LedgerDistilled
     | PromptSent
     | CallGraded
+    | JudgementDue
+    | CallJudged
+    | JudgeFailed
+    | JudgementDropped
+    | LabelOverruled
     | OutcomePosted
 )

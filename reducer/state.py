@@ -10,6 +10,7 @@ from reducer.config import CallConfig, Sight, ToolsSeen
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.events import Role
 from reducer.findings import Report
+from reducer.judgement import Judging
 from reducer.ledger import Ledger
 from reducer.oracle import OracleState
 from reducer.records import Place, ToolRun, Turn
@@ -99,6 +100,7 @@ class CallState(Struct, frozen=True, kw_only=True):
     has_gap: bool = False
     may_have_gap: bool = False
     report: Report | None = None
+    judging: Judging = Judging()
     outcome: float | None = None
 
     @property

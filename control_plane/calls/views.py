@@ -17,6 +17,7 @@ from reducer.codec import current_version, type_name
 from reducer.decisions import DecisionKind, DeliveryStatus, Source
 from reducer.events import ControlOffered, Role
 from reducer.findings import Effect, Report
+from reducer.judgement import JudgeStatus, Label, ScoreSource
 from reducer.ledger import EntryKind
 from reducer.oracle import Urgency
 from reducer.records import ToolRun
@@ -35,7 +36,10 @@ class CallSummary(View):
     provider_call_id: str
     status: Literal["live", "ended"]
     score: float | None
-    score_source: Literal["deterministic", "judged"] | None
+    score_source: ScoreSource | None
+    deterministic_score: float | None
+    label: Label | None
+    judge_status: JudgeStatus | None
     ground_truth: bool | None
     needs_call_back: bool | None
     finding_kinds: list[str] | None

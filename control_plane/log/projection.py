@@ -5,6 +5,7 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
+from control_plane.grading.standing_grade import grade_columns
 from control_plane.log.change import Change
 from grading.score import is_completed
 from reducer.events import CallEnded, ModelUsed, OracleRan, WhisperIssued, WhisperUpdated
@@ -37,8 +38,7 @@ def summary(state: CallState) -> dict[str, Any]:
         row |= {name: getattr(assignment, name) for name in _ASSIGNED}
     if (report := state.report) is not None:
         row |= {
-            "score": report.score,
-            "score_source": "deterministic",
+            **grade_columns(state),
             "deterministic_score": report.score,
             "completed": is_completed(state),
             "ground_truth": report.ground_truth,

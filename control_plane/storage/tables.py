@@ -26,6 +26,7 @@ from sqlalchemy import (
     func,
     text,
 )
+from sqlalchemy.dialects.postgresql import JSONB
 
 metadata = MetaData()
 
@@ -118,6 +119,11 @@ calls = Table(
     Column("deterministic_score", Double),
     Column("completed", Boolean),
     Column("outcome", Double),
+    Column("label", Text),
+    Column("judge_status", Text),
+    Column("criteria_labels", JSONB(none_as_null=True)),
+    Column("judge_summary", JSONB(none_as_null=True)),
+    Column("label_reviews", JSONB(none_as_null=True)),
     Index("calls_by_trial", "trial_id", "created_at", "id", postgresql_where=text("trial_id IS NOT NULL")),
     Index("calls_by_account", "account_id", "created_at", "id"),
     Index("calls_by_agent", "agent_id", "created_at", "id"),

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
 
 revision = "0008"
 down_revision = "0007"
@@ -18,6 +19,11 @@ def upgrade() -> None:
         ("deterministic_score", sa.Double()),
         ("completed", sa.Boolean()),
         ("outcome", sa.Double()),
+        ("label", sa.Text()),
+        ("judge_status", sa.Text()),
+        ("criteria_labels", JSONB()),
+        ("judge_summary", JSONB()),
+        ("label_reviews", JSONB()),
     ):
         op.add_column("calls", sa.Column(name, kind))
     op.execute("UPDATE calls SET deterministic_score = score WHERE score IS NOT NULL")

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from reducer import events
-from reducer.fold import floor, lifecycle, speech, tools, whispers
+from reducer.fold import floor, judging, lifecycle, speech, tools, whispers
 from reducer.state import CallState
 
 # Raise this when the same log could fold to other findings. Reports record it.
@@ -26,7 +26,12 @@ _STEPS: dict[type[events.Event], Callable[[CallState, Any], CallState]] = {
     events.LogGap: lifecycle.gap,
     events.CallGraded: lambda state, event: replace(state, report=event.report),
     events.OutcomePosted: lambda state, event: replace(state, outcome=event.value),
-    events.ModelUsed: lifecycle.model_used,
+    events.JudgementDue: judging.due,
+    events.CallJudged: judging.judged,
+    events.JudgeFailed: judging.failed,
+    events.JudgementDropped: judging.dropped,
+    events.LabelOverruled: judging.overruled,
+    events.ModelUsed: lambda state, event: judging.model_used(lifecycle.model_used(state, event), event),
     events.OracleRan: lambda state, event: replace(state, oracle=state.oracle.after(event.run)),
     events.LedgerDistilled: lambda state, event: replace(
         state, ledger=state.ledger.after(event.distillation)
