@@ -112,7 +112,7 @@ def decision(evidence: Evidence) -> Decision | None:
     canary, control = evidence.canary, evidence.control
     if evidence.verdict == Verdict.OPEN:
         return None
-    calls = f"Over {canary.calls} canary calls and {control.calls} controls, the canary"
+    calls = f"Over {canary.calls:,} canary calls and {control.calls:,} controls, the canary"
     scores = f"{canary.mean or 0:.2f} against {control.mean or 0:.2f}"
     completions = f"{canary.completion or 0:.0%} of calls against {control.completion or 0:.0%}"
     if evidence.verdict == Verdict.SCORED_LOWER:
@@ -138,7 +138,7 @@ def progress(evidence: Evidence) -> Progress:
         toward_rollback=max(
             SCORES_LOWER.progress(evidence.scores_lower), COMPLETES_FEWER.progress(evidence.completes_fewer)
         ),
-        toward_completion_guard=0.0 if resume(evidence).is_canary_idle().item() else guard,
+        toward_completion_guard=min(guard, resume(evidence).shown_not_idle().item()),
     )
 
 
@@ -150,6 +150,7 @@ def resume(evidence: Evidence, copies: int = 1) -> Trials:
 
     return Trials(
         calls=evidence.canary.calls + evidence.control.calls,
+        control_calls=np.full(copies, float(evidence.control.calls)),
         score=Forecast(*rows(evidence.score_forecast)),
         completion=Forecast(*rows(evidence.completion_forecast)),
         scores_higher=rows(evidence.scores_higher),
