@@ -210,9 +210,10 @@ class JudgeFailed(Event, frozen=True, kw_only=True, tag="judge.failed"):
 
 
 class JudgementDropped(Event, frozen=True, kw_only=True, tag="judgement.dropped"):
-    """The deterministic score stands after all."""
+    """No judgement is owed after all. The deterministic score stands, unless this `keeps_last` judgement."""
 
     cause: str
+    keeps_last: bool = False
 
 
 class LabelOverruled(Event, frozen=True, kw_only=True, tag="label.overruled"):

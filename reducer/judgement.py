@@ -1,6 +1,6 @@
 """A model's judgement of a call, where it stands, and what people have said of it."""
 
-from typing import Literal
+from typing import Final, Literal
 
 from msgspec import Struct
 
@@ -8,7 +8,7 @@ Label = Literal["poorly", "ok", "good", "great", "perfectly"]
 JudgeStatus = Literal["due", "failed", "done"]
 ScoreSource = Literal["deterministic", "judged"]
 
-JUDGE = "judge"
+JUDGE: Final = "judge"
 # The cursor in which a test call may carry its own objective and criteria.
 RUBRIC = "rubric"
 
@@ -72,7 +72,6 @@ class Judging(Struct, frozen=True, kw_only=True):
     overrulings: dict[str | None, Overruling] = {}
     basis: str | None = None
     criteria: tuple[str, ...] = ()
-    is_requested: bool = False
     next_try_at: float | None = None
     failure: JudgeFailure | None = None
     failures: int = 0

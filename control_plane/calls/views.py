@@ -7,6 +7,7 @@ from uuid import UUID
 import msgspec
 from pydantic import BaseModel, ConfigDict
 
+from control_plane.calls.judgement_view import JudgeFailureView, JudgementView
 from control_plane.calls.store import CallRow
 from control_plane.log.projection import summary
 from control_plane.log.reader import Stored
@@ -151,6 +152,8 @@ class CallDetail(CallSummary):
     tools: list[ToolView]
     findings: list[FindingView]
     deductions: list[DeductionView]
+    judgement: JudgementView | None
+    judge_failure: JudgeFailureView | None
     whispers: list[WhisperView]
     belief: BeliefView | None
     ledger: list[LedgerEntryView]
@@ -190,6 +193,8 @@ def call_detail(row: CallRow, state: CallState) -> CallDetail:
         tools=[_tool(run) for run in tool_runs(moments)],
         findings=[FindingView.model_validate(finding) for finding in report.findings],
         deductions=[DeductionView.model_validate(deduction) for deduction in report.deductions],
+        judgement=JudgementView.of(state.judging),
+        judge_failure=JudgeFailureView.of(state.judging),
         whispers=[whisper_view(whisper, report) for whisper in state.whispers_in_order()],
         belief=BeliefView.model_validate(state.oracle.belief) if state.oracle.belief else None,
         ledger=[LedgerEntryView.model_validate(entry) for entry in state.ledger.standing],

@@ -14,7 +14,7 @@ def due(state: CallState, event: JudgementDue) -> CallState:
     if event.basis != state.judging.basis:
         state = _with(state, basis=event.basis, judgement=None, labels_by_judge={})
     if event.is_requested:
-        state = _with(state, is_requested=True, billed=0)
+        state = _with(state, billed=0)
     return _with(
         state, status="due", criteria=event.criteria, next_try_at=event.not_before, failure=None, failures=0
     )
@@ -40,6 +40,8 @@ def failed(state: CallState, event: JudgeFailed) -> CallState:
 
 
 def dropped(state: CallState, event: JudgementDropped) -> CallState:
+    if event.keeps_last:
+        return _with(state, status="done", next_try_at=None, failure=None)
     was = state.judging
     kept = Judging(overrulings=was.overrulings, billed=was.billed, billed_model=was.billed_model)
     return replace(state, judging=kept)
