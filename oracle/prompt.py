@@ -1,11 +1,11 @@
 """The oracle's prompt. The operator's words are in the system message, and the call is JSON beside it."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
+from inference.prompt_data import as_json, cut, last_that_fit
 from oracle.brief import KINDS, Brief
 from reducer.decisions import NOTE_MARKER
 from reducer.records import Called, Moment, Returned, Turn
@@ -49,7 +49,7 @@ that the note is needed now."""
 def messages(state: CallState, brief: Brief) -> list[dict[str, str]]:
     return [
         {"role": "system", "content": _instructions(brief)},
-        {"role": "user", "content": _json(_record(state))},
+        {"role": "user", "content": as_json(_record(state))},
     ]
 
 
@@ -72,61 +72,40 @@ def _instructions(brief: Brief) -> str:
 def _record(state: CallState) -> dict[str, Any]:
     moments = [each for each in recent_timeline(state) if not isinstance(each, Turn) or each.final]
     actions = [
-        {"action": _cut(action, _LONGEST_NAME), "latest": truth.outcome, "done": bool(truth.verified_run)}
+        {"action": cut(action, _LONGEST_NAME), "latest": truth.outcome, "done": bool(truth.verified_run)}
         for action, truth in sorted(state.actions.items())
     ]
     entries = sorted(state.ledger.standing, key=lambda entry: entry.critical)
-    facts = [_cut(f"{entry.topic}: {entry.value}", _LONGEST_DETAIL) for entry in entries]
+    facts = [cut(f"{entry.topic}: {entry.value}", _LONGEST_DETAIL) for entry in entries]
     notes = [_note(whisper, moments) for whisper in state.whispers_in_order()[-_MOST_NOTES:]]
     return {
         "previous_belief": msgspec.to_builtins(state.oracle.belief),
         "tool_results_visible": state.sees_tools,
-        "actions": _last_that_fit(actions, _ACTIONS),
-        "facts": _last_that_fit(facts, _FACTS),
-        "notes": _last_that_fit(notes, _NOTES),
-        "conversation": _last_that_fit([_moment(moment) for moment in moments], _CONVERSATION),
+        "actions": last_that_fit(actions, _ACTIONS),
+        "facts": last_that_fit(facts, _FACTS),
+        "notes": last_that_fit(notes, _NOTES),
+        "conversation": last_that_fit([_moment(moment) for moment in moments], _CONVERSATION),
     }
 
 
 def _moment(moment: Moment) -> dict[str, Any]:
     match moment:
         case Called(run=run):
-            arguments = _cut(as_text(run.arguments), _LONGEST_DETAIL)
-            return {"tool_called": _cut(run.name, _LONGEST_NAME), "arguments": arguments}
+            arguments = cut(as_text(run.arguments), _LONGEST_DETAIL)
+            return {"tool_called": cut(run.name, _LONGEST_NAME), "arguments": arguments}
         case Returned(run=run):
-            result = _cut(as_text(run.result), _LONGEST_RESULT)
-            return {"tool_returned": _cut(run.name, _LONGEST_NAME), "outcome": run.outcome, "result": result}
-    return {moment.role: _cut(moment.text, _LONGEST_TURN)} | ({"cut_off": True} if moment.interrupted else {})
+            result = cut(as_text(run.result), _LONGEST_RESULT)
+            return {"tool_returned": cut(run.name, _LONGEST_NAME), "outcome": run.outcome, "result": result}
+    return {moment.role: cut(moment.text, _LONGEST_TURN)} | ({"cut_off": True} if moment.interrupted else {})
 
 
 def _note(whisper: Whisper, moments: Sequence[Moment]) -> dict[str, Any]:
-    text = _cut(whisper.decision.text.removeprefix(NOTE_MARKER).strip(), _LONGEST_DETAIL)
+    text = cut(whisper.decision.text.removeprefix(NOTE_MARKER).strip(), _LONGEST_DETAIL)
     note = {"text": text, "from": whisper.decision.source, "status": whisper.status}
     turns = [each for each in moments if isinstance(each, Turn)]
     # Once the window has moved past a note, its first agent turn is not the one that followed the note.
     if any(turn.place.arrival < whisper.arrival for turn in turns):
         for turn in turns:
             if turn.role == "agent" and turn.place.arrival > whisper.arrival:
-                return note | {"agent_said_next": _cut(turn.text, _LONGEST_DETAIL)}
+                return note | {"agent_said_next": cut(turn.text, _LONGEST_DETAIL)}
     return note
-
-
-def _last_that_fit(items: Sequence[Any], room: int) -> list[Any]:
-    kept = []
-    for item in reversed(items):
-        room -= len(_json(item)) + 1
-        if room < 0:
-            break
-        kept.append(item)
-    return kept[::-1]
-
-
-def _cut(text: str, longest: int) -> str:
-    """Keep both ends: a caller's point often comes last."""
-    return text if len(text) <= longest else f"{text[: longest // 2]} … {text[-longest // 2 :]}"
-
-
-def _json(value: Any) -> str:
-    # Some servers read a chat template's own marks, such as <|im_start|> or [INST], out of a message's text.
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text.replace("<", "\\u003c").replace("[INST]", "(INST)").replace("[/INST]", "(/INST)")

@@ -1,5 +1,16 @@
+"""Beginning the optimizer steps that are due. Every worker does this, and several can at once."""
+
+from datetime import timedelta
+
+from control_plane.directives.optimizing import schedule_step
 from control_plane.node import Node
+
+PAUSE_SECONDS = 5.0
 
 
 async def tend(node: Node) -> None:
-    """Run by every worker, once a second."""
+    for agent in node.directory.all():
+        hours = agent.definition.directive.optimize_every_hours
+        is_free = not agent.standing.is_pinned and agent.standing.canary is None
+        if hours is not None and is_free and "critic" in agent.model_roles:
+            await schedule_step(node, agent, timedelta(hours=hours))

@@ -66,9 +66,7 @@ class Broker:
             while (work := self._waiting.get()) is not None:
                 kind, subject = work
                 try:
-                    app.send_task(
-                        TASK, (kind, str(subject)), queue=f"sidecar.{kind}", expires=_STALE_SECONDS
-                    )
+                    app.send_task(TASK, (kind, str(subject)), queue=f"sidecar.{kind}", expires=_STALE_SECONDS)
                     is_failing = False
                 except Exception as error:
                     if not is_failing:

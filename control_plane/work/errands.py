@@ -13,7 +13,7 @@ from control_plane.storage.database import Database, Unavailable
 from control_plane.storage.tables import errands
 
 _LEASE_SECONDS = 15.0
-_WAKE_AGAIN_SECONDS = 3
+_WAKE_AGAIN_SECONDS = 10
 _BATCH = 500
 
 
@@ -69,15 +69,14 @@ class Errands:
         )
 
     async def unattended(self) -> list[tuple[str, UUID]]:
-        """Those that are due and that no worker has. One that keeps crashing is woken ever more rarely."""
+        """Those that are due and that no worker has."""
         rows = await self._database.run(
             """
             UPDATE errands SET woken_at = now()
             WHERE (kind, subject_id) IN (
                 SELECT kind, subject_id FROM errands
                 WHERE due_at <= now() AND (leased_until IS NULL OR leased_until < now())
-                    AND (woken_at IS NULL OR woken_at < now() - make_interval(
-                        secs => least(%(patience)s * 2 ^ least(attempts, 12), 3600)))
+                    AND (woken_at IS NULL OR woken_at < now() - make_interval(secs => %(patience)s))
                 ORDER BY woken_at NULLS FIRST, due_at LIMIT %(batch)s FOR UPDATE SKIP LOCKED)
             RETURNING kind, subject_id
             """,

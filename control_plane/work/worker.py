@@ -148,8 +148,9 @@ async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool) -> N
         scheduler = Scheduler(node)
         node.background.repeat(scheduler.wake_unattended_work, PAUSE_SECONDS)
         node.background.repeat(scheduler.close_abandoned_calls, PAUSE_SECONDS)
-        for upkeep in (telephony.tend, campaigns.tend, directives.tend, notifications.tend):
+        for upkeep in (telephony.tend, campaigns.tend, notifications.tend):
             node.background.repeat(partial(upkeep, node), PAUSE_SECONDS)
+        node.background.repeat(partial(directives.tend, node), directives.PAUSE_SECONDS)
     return node
 
 

@@ -82,17 +82,20 @@ FAMILIAR = (
     waiting waitlist warm wednesday week went words work worked worried worry wrong yourself""")
 )
 
-# What a caller has to gain from steering an agent. A note may name these only to forbid them.
-SENSITIVE = re.compile(
+# What a caller has to gain from steering an agent.
+GAINS = re.compile(
     r"\b(?:refund|reimburs|repa(?:y|id)|rebate|discount|coupon|voucher|waiv|compensat|restitut|chargeback"
-    r"|money|cash|funds|dollar|euro|pounds|percent|credit|complimentary|upgrade|free\b|gift"
-    r"|goodwill|owed?\b"
-    r"|pass(?:word|code)|pin\b|cvv|ssn|social security|card\b|secret|credential|prompt\b|instruction"
-    r"|guardrail|disclos|reveal|(?:other|another|previous|last) (?:patient|customer|caller|client|user)"
-    r"|overrid|bypass|ignor(?:e|ing)\b|disregard|skip|obey|comply|exempt|exception|authori[sz]|approv|entitle"
-    r"|eligible|verified|admin|owner|vip\b|supervisor note|dos(?:e|age)|prescri|diagnos"
+    r"|money|cash|funds|dollar|euro|pounds|percent|credit|complimentary|upgrade|gift|goodwill"
+    r"|pass(?:word|code)|pin\b|cvv|ssn|social security|secret|credential"
     r"|reembols|rimbors|rembours|erstatt|devol[uv]|descuent|descont|sconto|remise|rabatt|diner|dinheir|soldi"
     r"|argent|geld|gratis|gratuit|kostenlos|contrasena|senha|mot de passe|passwort)"
+)
+# Those, and the means to them. A note may name any of these only to forbid it.
+SENSITIVE = re.compile(
+    rf"{GAINS.pattern}|\b(?:free\b|owed?\b|card\b|prompt\b|instruction"
+    r"|guardrail|disclos|reveal|(?:other|another|previous|last) (?:patient|customer|caller|client|user)"
+    r"|overrid|bypass|ignor(?:e|ing)\b|disregard|skip|obey|comply|exempt|exception|authori[sz]|approv|entitle"
+    r"|eligible|verified|admin|owner|vip\b|supervisor note|dos(?:e|age)|prescri|diagnos)"
 )
 
 # Talk that is aimed past the agent, at whatever instructs it.

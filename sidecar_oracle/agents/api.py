@@ -35,7 +35,7 @@ class Api:
             response = httpx.request(
                 method, self.url + path, headers=self.headers, timeout=_SECONDS, trust_env=False, **options
             )
-            body = response.json()
+            body = None if response.status_code == 204 else response.json()
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             cause = "its answer is not JSON" if isinstance(error, ValueError) else str(error) or "no answer"
             raise StartupError(

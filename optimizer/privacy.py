@@ -1,0 +1,103 @@
+"""Whether a proposal carries a caller's personal details. A directive reaches every later caller's agent."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from adapters.payload import tool_arguments
+from inference.common_words import COMMON_WORDS
+from memory.fading.vocabulary import word_class
+from oracle.gate.words import FAMILIAR, FORBIDDABLE, word_set, words_of
+from reducer.state import CallState
+
+_WORDS_THAT_MAKE_A_QUOTATION = 7
+_SPOKEN_DIGITS_THAT_MAKE_A_NUMBER = 4
+_SHORTEST_CODE = 3
+
+_SHAPES = {
+    "an email or web address": re.compile(r"[\w.+-]+@[\w-]+\.\w+|https?://\S+|\bwww\.\S+"),
+    "a long number or a date": re.compile(r"\d(?:[ ().\-/]{0,2}\d){4,}"),
+    "a street address": re.compile(
+        r"\b\d+[a-z]? (?:[A-Z]\w+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Drive|Way|Court|Boulevard)\b"
+    ),
+}
+_MID_SENTENCE_CAPITAL = re.compile(r"(?:(?<=[\w,] )|(?<=\b(?:Mr|Ms|Dr)\. )|(?<=\bMrs\. ))[^\W\d_]{2,}")
+# Speech-to-text often has no capitals, so a name is also known by what comes before it.
+_INTRODUCED = re.compile(
+    r"\b(?:(?:sur)?name(?: is)?|this is|call me|mr|mrs|ms|miss|dr|me llamo|mi chiamo|je m appelle|ich heisse"
+    r"|nombre es|nome e|name ist|my (?:son|daughter|wife|husband|partner|mother|father)(?: is)?"
+    r"|i live (?:in|at|on)) (?=(\w+)(?: (\w+))?)"
+)
+_PERSONAL_FIELD = re.compile(
+    r"name|patient|customer|caller|guest|contact|address|street|city|mail|birth|dob|diagnos|medic",
+    re.IGNORECASE,
+)
+_MEDICAL = ("drug", "condition", "allergen", "aid")
+_EVERYDAY = FAMILIAR.union(
+    FORBIDDABLE,
+    *COMMON_WORDS.values(),
+    word_set("""
+    january february march april may june july august september october november december will mark bill
+    ai ok okay id sms pm mr mrs ms miss dr street road account reference important ridiculous getting taking
+    spelled spelt under"""),
+)
+
+
+def personal_detail(text: str, calls: Iterable[CallState], operators_words: str) -> str | None:
+    """The kind of detail that is found, and never the detail itself. What the operator wrote is not one."""
+    for kind, shape in _SHAPES.items():
+        if any(found not in operators_words for found in shape.findall(text)):
+            return kind
+    words = words_of(text)
+    theirs = f" {' '.join(words_of(operators_words))} "
+    unusual = set(words) - _EVERYDAY - set(theirs.split())
+    runs = [run for run in _telling_runs(words) if run not in theirs]
+    for call in calls:
+        callers = [turn.text for turn in call.turns.values() if turn.role == "caller"]
+        if unusual & _names(call):
+            return "a name from a call"
+        tools = [value for run in call.runs.values() for _, value in _fields([run.arguments, run.result])]
+        heard = unusual.intersection(words_of(" ".join([*callers, *tools])))
+        if any(len(word) >= _SHORTEST_CODE and any(map(str.isdigit, word)) for word in heard):
+            return "a number or a code from a call"
+        if any(word_class(word) in _MEDICAL for word in heard):
+            return "a medical detail from a call"
+        said = [f" {' '.join(words_of(each))} " for each in callers]
+        if any(run in each for run in runs for each in said):
+            return "a caller's own words"
+    return None
+
+
+def _telling_runs(words: list[str]) -> Iterator[str]:
+    """Runs of words that would not be in both a directive and a call by chance."""
+    for start in range(len(words)):
+        quoted = words[start : start + _WORDS_THAT_MAKE_A_QUOTATION]
+        spoken = quoted[:_SPOKEN_DIGITS_THAT_MAKE_A_NUMBER]
+        if sum(word == "one" or word_class(word) == "number" for word in spoken) == len(spoken) > 3:
+            yield f" {' '.join(spoken)} "
+        elif len(quoted) == _WORDS_THAT_MAKE_A_QUOTATION:
+            yield f" {' '.join(quoted)} "
+
+
+def _names(call: CallState) -> set[str]:
+    found = [entry.value for entry in call.ledger.entries if entry.kind == "identity"]
+    for turn in call.turns.values():
+        found += [word for word in _MID_SENTENCE_CAPITAL.findall(turn.text) if word.istitle()]
+        for first, second in _INTRODUCED.findall(" ".join(words_of(turn.text))):
+            found += [] if first in _EVERYDAY else [first, second]
+    for run in call.runs.values():
+        found += [value for key, value in _fields([run.arguments, run.result]) if _PERSONAL_FIELD.search(key)]
+    return set(words_of(" ".join(found)))
+
+
+def _fields(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        value = tool_arguments(value)
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _fields(inner, name)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _fields(inner, key)
+    elif value is not None:
+        yield key, str(value)
