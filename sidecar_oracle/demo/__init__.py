@@ -20,7 +20,7 @@ from control_plane.log.reader import read_log
 from control_plane.node import Node
 from control_plane.settings import Settings
 from sidecar_oracle.call_view import show_call
-from sidecar_oracle.demo import factory, oracle, proxy, scenes, watchdog
+from sidecar_oracle.demo import factory, improvement, oracle, proxy, scenes, watchdog
 from sidecar_oracle.demo.model import scripted_model
 from sidecar_oracle.demo.scenes import Scene
 from sidecar_oracle.demo.vendor import VapiStandIn
@@ -53,6 +53,7 @@ def run_demo(port: int) -> None:
             api_key=SecretStr(f"sco_demo_{secrets.token_urlsafe(24)}"),
             allowed_hosts=",".join(address_of(each).removeprefix("http://") for each in guarded),
             oracle_model=oracle.MODEL,
+            critic_model=oracle.MODEL,
             model_base_url=address_of(listeners.supervisor_model),
             embedding_model="none",
             log_level="WARNING",
@@ -66,7 +67,9 @@ async def _play(console: Console, deployment: Deployment, listeners: _Listeners)
     key, address = deployment.settings.api_key.get_secret_value(), address_of(listeners.api)
     async with (
         api_node(deployment, listeners.api) as node,
-        scripted_model(listeners.supervisor_model, oracle.advice),
+        scripted_model(
+            listeners.supervisor_model, lambda asked: improvement.critique(asked) or oracle.advice(asked)
+        ),
         VapiStandIn(listeners.vendor) as vendor,
         aiohttp.ClientSession(
             address, headers={"Authorization": f"Bearer {key}"}, raise_for_status=True
@@ -80,6 +83,8 @@ async def _play(console: Console, deployment: Deployment, listeners: _Listeners)
             await _show(console, node, api, scene.title, await _play_scene(api, vendor, scene))
         await _show(console, node, api, proxy.TITLE, await proxy.play(api, listeners.proxied_model))
         await _show(console, node, api, factory.TITLE, await factory.play(api, listeners.factory_model))
+        _heading(console, improvement.TITLE)
+        console.print(await improvement.play(api), markup=False)
         if sys.stdout.isatty():
             console.print(Rule())
             console.print("The server is still running, until Ctrl-C. Its data is then deleted. Try:\n")
@@ -105,6 +110,10 @@ async def _show(console: Console, node: Node, api: aiohttp.ClientSession, title:
                 await asyncio.sleep(0.05)
     except TimeoutError:
         raise StartupError(f"The worker did not grade a call within {_GRADING_SECONDS} seconds.") from None
+    _heading(console, title)
+    show_call(console, await read_log(node.database, UUID(calls[0]["id"])))
+
+
+def _heading(console: Console, title: str) -> None:
     console.print()
     console.print(Rule(f"[bold]{title}", align="left"))
-    show_call(console, await read_log(node.database, UUID(calls[0]["id"])))
