@@ -14,7 +14,7 @@ from control_plane.work.leases import Lease
 from tests.support.calls import CLAIM, FAILURE, SUCCESS, agent_says, called, caller, delivery, ended, returned
 from tests.support.second_node import second_node
 from tests.support.waiting import eventually
-from tests.support.webhooks import NUMBER, STARTED, asking_for_a_person
+from tests.support.webhooks import NUMBER, STARTED, asking_for_a_person, ok
 
 URGENT = {"urgent_phrases": ["chest pain", "can't breathe"]}
 EMERGENCY = "I have chest pain and I can't breathe."
@@ -192,3 +192,16 @@ async def test_a_directive_is_announced_with_its_transaction_or_not_at_all(accou
         "reason": "Because." if by == "trial" else None,
     }
     assert len(hook.deliveries()) == 1
+
+
+def test_an_operators_promotion_and_rollback_are_announced_with_their_reason_as_a_detail(account):
+    hook, agent = account.hook(include_caller_details=True), account.agent()
+    directives = f"/v1/agents/{agent.id}/directives"
+    ok(account.api.post(directives, json={"text": "Read each date back.", "status": "active"}), 201)
+    hook.messages(1)
+    ok(account.api.post(f"{directives}/1/rollback", json={"reason": "Mrs Jones complained."}))
+
+    told = by_type(hook.messages(2))
+    promoted, rolled_back = told["directive.promoted"], told["directive.rolled_back"]
+    assert (promoted["active_version"], rolled_back["active_version"]) == (1, None)
+    assert (rolled_back["reason"], rolled_back["details"]) == (None, {"reason": "Mrs Jones complained."})
