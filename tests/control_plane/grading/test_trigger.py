@@ -1,0 +1,104 @@
+from datetime import UTC, datetime
+from uuid import uuid4
+
+import pytest
+
+from control_plane.agents.agent import Agent
+from control_plane.agents.definition import Definition
+from control_plane.grading import retries
+from control_plane.grading.eligibility import rubric_of
+from control_plane.grading.standing_grade import grade_columns, grade_of
+from control_plane.log.change import Change
+from control_plane.supervision import steps
+from reducer.assignment import Assignment
+from reducer.events import (
+    CallEnded,
+    CallJudged,
+    CursorMoved,
+    LabelOverruled,
+    ModelUsed,
+    Speech,
+    ToolCalled,
+    ToolReturned,
+)
+from reducer.judgement import Judgement, Verdict
+from reducer.state import CallState
+from reducer.usage import Usage
+
+BOOKING = (ToolCalled(tool_call_id="1", name="book"), ToolReturned(tool_call_id="1", result={"ok": True}))
+OWN_RUBRIC = CursorMoved(name="rubric", value={"objective": "Sell.", "criteria": [{"name": "upsell"}]})
+
+
+def agent_with(provider="generic", roles=("judge",), **fields):
+    definition = Definition(name="A", provider=provider, **{"objective": "Help.", **fields})
+    return Agent(uuid4(), uuid4(), 1, datetime.now(UTC), definition, {}, model_roles=frozenset(roles))
+
+
+def concluded(agent, *events, is_test=False):
+    change = Change(agent.call("c"), CallState(), 1000.0, set(), set())
+    steps.configure(change, agent, Assignment(is_test=is_test))
+    for event in (Speech(role="agent", text="Hello."), *events, CallEnded()):
+        change.add(event)
+    steps.conclude(change, agent)
+    return change
+
+
+def judged(label, model):
+    overall = Verdict(label=label, turn_ids=("t",), reason="")
+    fields = {"criteria": {}, "score": 0, "prompt": (), "replies": (), "version": "ssr-1", "model": model}
+    return CallJudged(judgement=Judgement(overall=overall, **fields))
+
+
+@pytest.mark.parametrize(
+    ("provider", "wait"), [("vapi", 5), ("elevenlabs", 5), ("generic", 0), ("factory", 0), ("grok", 0)]
+)
+def test_only_platforms_with_a_final_record_are_waited_for(provider, wait):
+    fields = {"template": "receptionist"} if provider == "factory" else {}
+    assert concluded(agent_with(provider, **fields)).state.judging.next_try_at == 1000 + wait
+
+
+def test_a_test_call_is_judged_at_once_by_its_own_rubric_whatever_its_tools_did():
+    agent = agent_with("vapi", objective=None, grading={"enabled": False})
+    change = concluded(agent, OWN_RUBRIC, *BOOKING, is_test=True)
+    judging = change.state.judging
+    assert change.state.report.ground_truth and grade_of(change.state) is None and "judge" in change.work
+    assert (judging.status, judging.criteria, judging.next_try_at) == ("due", ("upsell",), 1000)
+    assert rubric_of(agent, change.state).objective == "Sell."
+
+
+def test_a_production_call_cannot_bring_its_own_rubric():
+    assert concluded(agent_with(objective=None), OWN_RUBRIC).state.judging.status is None
+
+
+@pytest.mark.parametrize("is_test", [False, True])
+def test_with_no_model_for_the_judge_the_deterministic_score_stands(is_test):
+    change = concluded(agent_with(roles=["oracle"]), is_test=is_test)
+    assert grade_of(change.state).source == "deterministic" and "judge" not in change.work
+
+
+def test_only_billed_requests_to_the_same_model_use_up_a_calls_attempts():
+    change = concluded(agent_with())
+
+    def spend(times, **usage):
+        for _ in range(times):
+            change.add(ModelUsed(usage=Usage(**{"role": "judge", "model": "a", "input_tokens": 9, **usage})))
+        return change.state.judging
+
+    spend(20, input_tokens=0)
+    spend(20, role="oracle")
+    assert not retries.is_spent(spend(7), "a", 1)
+    judging = spend(1)
+    assert retries.is_spent(judging, "a", 1)
+    assert not retries.is_spent(judging, "a", 3) and not retries.is_spent(judging, "b", 1)
+
+
+def test_a_persons_label_is_compared_with_each_model_that_judged_the_call():
+    change = concluded(agent_with())
+    for event in (judged("great", "old"), LabelOverruled(label="ok", reason="No."), judged("ok", "new")):
+        change.add(event)
+    reviews = grade_columns(change.state)["label_reviews"]
+    assert [(each["model"], each["judge"], each["person"]) for each in reviews] == [
+        ("old", "great", "ok"),
+        ("new", "ok", "ok"),
+    ]
+    assert not grade_of(change.state).is_overruled
