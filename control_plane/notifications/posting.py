@@ -2,7 +2,6 @@
 
 import time
 from datetime import UTC, datetime
-from email.utils import mktime_tz, parsedate_tz
 from uuid import UUID
 
 import msgspec
@@ -13,6 +12,7 @@ from control_plane.notifications.endpoint import Endpoint
 from control_plane.notifications.message import DELIVERIES_KEPT, Payload, webhook_id, without_details
 from control_plane.notifications.slack import slack_body
 from control_plane.outbound import Outbound, OutboundError
+from control_plane.outbound.retry_after import seconds_asked
 
 
 class Attempt(BaseModel):
@@ -40,21 +40,12 @@ async def post(
             "POST", endpoint.url, headers=headers, body=body, timeout=timeout
         ) as reply:
             status, error = reply.status, _fault(reply.status)
-            wait = seconds_asked(reply.headers.get("Retry-After", ""), time.time())
+            asked = reply.headers.get("Retry-After", "")
+            wait = seconds_asked(asked, time.time(), DELIVERIES_KEPT.total_seconds()) or None
     except OutboundError as failure:
         error = str(failure)
     seconds = round(time.monotonic() - clock, 3)
     return Attempt(at=began, seconds=seconds, status_code=status, error=error, retry_after=wait)
-
-
-def seconds_asked(retry_after: str, now: float) -> float | None:
-    """A `Retry-After` header is a whole number of seconds or a date."""
-    try:
-        date = parsedate_tz(retry_after)
-        seconds = mktime_tz(date) - now if date else int(retry_after)
-    except (ValueError, OverflowError):
-        return None
-    return min(max(seconds, 0), DELIVERIES_KEPT.total_seconds())
 
 
 def _headers(endpoint: Endpoint, message_id: str, now: float, body: bytes) -> dict[str, str]:

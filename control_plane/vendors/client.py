@@ -2,9 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager, suppress
-from email.utils import parsedate_to_datetime
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
@@ -17,6 +15,7 @@ from adapters.payload import decode_json
 from adapters.vendor_api import ApiOptions, Dial, Exchange, Options, VendorApi
 from control_plane.agents.agent import Agent
 from control_plane.outbound import Outbound, OutboundError, Refused, Reply
+from control_plane.outbound.retry_after import seconds_asked
 
 T = TypeVar("T")
 
@@ -100,20 +99,10 @@ class VendorClient:
         if not 200 <= reply.status < 300:
             hint = ": check the API key" if reply.status in (401, 403) else ""
             is_passing = reply.status in (408, 429) or reply.status >= 500
-            pause = _retry_after(reply.headers) if is_passing else None
+            asked = reply.headers.get("Retry-After", "")
+            pause = seconds_asked(asked, time.time(), _LONGEST_PAUSE_SECONDS) if is_passing else None
             raise VendorError(f"the vendor answered HTTP {reply.status}{hint}", reply.status, pause)
         try:
             return decode_json(reply.body) if reply.body else None
         except Malformed as error:
             raise VendorError(f"the vendor's reply was not understood: {error}") from None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    """The header gives seconds or a date. 0 where it gives neither."""
-    value, seconds = headers.get("Retry-After", ""), 0.0
-    try:
-        seconds = float(value)
-    except ValueError:
-        with suppress(ValueError):
-            seconds = parsedate_to_datetime(value).timestamp() - time.time()
-    return min(seconds, _LONGEST_PAUSE_SECONDS) if seconds > 0 else 0.0

@@ -15,10 +15,11 @@ from control_plane.notifications.call_news import CallNews
 from control_plane.notifications.endpoint import Endpoint, EndpointSettings, Options, Subscription, new_secret
 from control_plane.notifications.lanes import ALERT, ORDINARY
 from control_plane.notifications.message import Message
-from control_plane.notifications.posting import post, seconds_asked
+from control_plane.notifications.posting import post
 from control_plane.notifications.slack import slack_body
 from control_plane.notifications.verdicts import Verdicts
 from control_plane.outbound import Outbound
+from control_plane.outbound.retry_after import seconds_asked
 from control_plane.supervision import steps
 from reducer.assignment import Assignment
 from reducer.events import (
@@ -179,11 +180,11 @@ def test_retries_grow_with_jitter_and_fit_their_lifetime():
         ("Thu, 01 Jan 1970 00:00:00 GMT", 0),
         ("-5", 0),
         ("9" * 400, 30 * 86_400),
-        *((nonsense, None) for nonsense in ("", "soon", "nan", "Thu, 01 Jan 99999999999 00:00:00 GMT")),
+        *((nonsense, 0) for nonsense in ("", "soon", "nan", "Thu, 01 Jan 99999999999 00:00:00 GMT")),
     ],
 )
 def test_retry_after(header, seconds):
-    assert seconds_asked(header, now=100) == seconds
+    assert seconds_asked(header, now=100, most=30 * 86_400) == seconds
 
 
 async def test_a_name_that_comes_to_resolve_to_a_private_address_is_never_dialled():
