@@ -50,11 +50,12 @@ class Recorder:
     async def brief(self, asked: Asked, call: CallRef | None) -> Briefing:
         is_degraded = call is not None and not await self._catch_up(asked.agent, call)
         state = self._node.log.cached(call.id) if call else None
+        dealt = undrawn(asked.agent) if call is None else state.assignment if state else None
         if state is None or state.ended:
             state = CallState()
         change = Change(call or asked.agent.call("unnamed"), state, time.time(), set(), set())
-        if call is None:
-            steps.configure(change, asked.agent, undrawn(asked.agent))
+        if not state.seq:
+            steps.configure(change, asked.agent, dealt)
         asked.read(change, at_a_glance=True)
         due = [whisper.decision for whisper in notes.due(change.state)]
         return Briefing(change.state, due, is_degraded)

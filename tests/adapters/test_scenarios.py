@@ -1,10 +1,12 @@
 """The same calls on every platform must come to the same outcome."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
 from adapters.actions import Pull
+from control_plane.directives.standing import Standing, Wording
 from reducer.timeline import timeline, transcript
 from tests.adapters.wires import PROVIDERS, wire_for
 from tests.support.offline import OfflineCall
@@ -154,6 +156,21 @@ def test_duplicates_and_reordering_change_nothing(wire, seed):
         chance.shuffle(disturbed)
 
     assert outcome(follow(wire, disturbed).close()) == outcome(follow(wire, messages).close())
+
+
+@pytest.mark.parametrize("holdout", [0, 1])
+def test_a_call_gets_the_standing_directive_unless_it_is_held_out(wire, holdout):
+    call = follow(wire, [], preamble="We close at five.", holdout=holdout)
+    call.agent = replace(call.agent, standing=Standing(active=Wording(version=3, text="Be brief.")))
+    call.receive(*wire.start(), *wire.agent("Hello."))
+
+    [whisper] = call.state.whispers.values()
+    if holdout:
+        assert (whisper.status, call.sent, call.state.assignment.directive_version) == ("withheld", [], None)
+    else:
+        [(_, action)] = call.sent
+        assert isinstance(action, Pull) or "Be brief." in wire.note_in(action)
+        assert call.state.assignment.directive_version == 3
 
 
 def test_preamble_is_silent_or_logged_as_unsupported(wire):
