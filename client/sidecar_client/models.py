@@ -43,6 +43,9 @@ class CallSummary(CallReference):
     needs_call_back: bool | None
     finding_kinds: list[str] | None
     caller_number: str | None
+    arm: str | None
+    directive_version: int | None
+    outcome: float | None
     started_at: str | None
     ended_at: str | None
     created_at: str

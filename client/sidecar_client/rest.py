@@ -63,6 +63,10 @@ class Sidecar:
     def events(self, call_id: str) -> Iterator[Event]:
         return self.pages(_path("calls", call_id, "events"))
 
+    def post_outcome(self, call_id: str, value: float | None) -> None:
+        """Say what the call was worth. None takes it back."""
+        self.request("PUT", _path("calls", call_id, "outcome"), json={"value": value})
+
     def erase_call(self, call_id: str) -> None:
         self.request("DELETE", _path("calls", call_id))
 
@@ -135,6 +139,9 @@ class AsyncSidecar:
 
     def events(self, call_id: str) -> AsyncIterator[Event]:
         return self.pages(_path("calls", call_id, "events"))
+
+    async def post_outcome(self, call_id: str, value: float | None) -> None:
+        await self.request("PUT", _path("calls", call_id, "outcome"), json={"value": value})
 
     async def erase_call(self, call_id: str) -> None:
         await self.request("DELETE", _path("calls", call_id))

@@ -62,6 +62,8 @@ async def test_an_agent_and_its_calls_from_first_to_last(sidecar):
     assert len({each["id"] for each in calls}) == 5
     assert (await sidecar.call(calls[0]["id"]))["transcript"][0]["role"] == "agent"
     assert "speech" in [event["type"] async for event in sidecar.events(calls[0]["id"])]
+    await sidecar.post_outcome(calls[0]["id"], 120)
+    assert (await sidecar.call(calls[0]["id"]))["outcome"] == 120
 
     await sidecar.erase_call(calls[0]["id"])
     assert len([each async for each in sidecar.calls(agent["id"])]) == 4
