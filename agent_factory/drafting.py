@@ -1,16 +1,20 @@
 """Stages drafted by a model from a description. A draft is text to edit, and is never saved here."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from agent_factory.script import Script, faults_in
+from agent_factory.script import Fault, Script, faults_in, faults_of_validation
 from agent_factory.tools import ToolSpec
 from inference.models import ModelFailure, Models, Role
+from reducer.usage import Usage
 
 DRAFTER: Role = "critic"
+
+Shape = TypeVar("Shape", bound=BaseModel)
+OnUsage = Callable[[Usage], Awaitable[None]]
 
 _TRIES = 3
 _SECONDS = 60
@@ -46,17 +50,36 @@ class Draft(BaseModel):
 
 
 async def draft_script(models: Models, description: str, tools: Mapping[str, ToolSpec]) -> dict[str, Any]:
-    """A valid `conversation`. The model is shown its faults and tries again. Raises `ModelFailure`."""
+    """A valid `conversation`. Raises `ModelFailure`."""
     wanted = {"description": description, "tools": {name: spec.description for name, spec in tools.items()}}
+    draft = await faultless(models, _INSTRUCTIONS, wanted, Draft, lambda draft: _faults(draft, tools))
+    return draft.model_dump(exclude_defaults=True)
+
+
+async def faultless(
+    models: Models,
+    instructions: str,
+    wanted: Mapping[str, Any],
+    shape: type[Shape],
+    faults_of: Callable[[Shape], list[Fault]],
+    on_usage: OnUsage | None = None,
+) -> Shape:
+    """The model is shown its faults and tries again. Raises `ModelFailure`."""
     messages = [
-        {"role": "system", "content": _INSTRUCTIONS},
+        {"role": "system", "content": instructions},
         {"role": "user", "content": json.dumps(wanted, ensure_ascii=False)},
     ]
     for _ in range(_TRIES):
-        answer = await models.ask(DRAFTER, messages, Draft, deadline=_SECONDS, max_tokens=4000)
-        draft = answer.value.model_dump(exclude_defaults=True)
-        if not (faults := _faults(draft, tools)):
-            return draft
+        try:
+            answer = await models.ask(DRAFTER, messages, shape, deadline=_SECONDS, max_tokens=4000)
+        except ModelFailure as failure:
+            if on_usage and failure.usage:
+                await on_usage(failure.usage)
+            raise
+        if on_usage:
+            await on_usage(answer.usage)
+        if not (faults := "; ".join(map(str, faults_of(answer.value)[:10]))):
+            return answer.value
         messages += [
             {"role": "assistant", "content": answer.reply},
             {"role": "user", "content": f"Write the whole draft again, without these faults: {faults}"},
@@ -64,11 +87,9 @@ async def draft_script(models: Models, description: str, tools: Mapping[str, Too
     raise ModelFailure("garbage", f"the draft still had faults after {_TRIES} tries: {faults}")
 
 
-def _faults(draft: dict[str, Any], tools: Mapping[str, ToolSpec]) -> str:
+def _faults(draft: Draft, tools: Mapping[str, ToolSpec]) -> list[Fault]:
     try:
-        faults = [(place, cause) for place, cause in faults_in(Script.model_validate(draft), tools)]
+        faults = faults_in(Script.model_validate(draft.model_dump(exclude_defaults=True)), tools)
     except ValidationError as error:
-        faults = [(each["loc"], each["msg"]) for each in error.errors()]
-    if not draft["stages"]:
-        faults.append((("stages",), "there must be at least one"))
-    return "; ".join(f"{'.'.join(map(str, place))}: {cause}" for place, cause in faults[:10])
+        faults = faults_of_validation(error)
+    return faults if draft.stages else [*faults, Fault(("stages",), "there must be at least one")]

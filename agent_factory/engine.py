@@ -73,7 +73,10 @@ class Services(Protocol):
 
 @dataclass(frozen=True)
 class Setup:
-    """`can_transfer`: there is someone to take the call if the model fails."""
+    """`can_transfer`: there is someone to take the call if the model fails.
+
+    `is_prompt_bare`: the model gets the script's prompt with nothing of ours around it.
+    """
 
     script: Script
     progress: Progress
@@ -82,6 +85,7 @@ class Setup:
     notices: Sequence[str]
     can_transfer: bool = False
     history: History = field(default_factory=History)
+    is_prompt_bare: bool = False
 
 
 class Engine:
@@ -253,7 +257,9 @@ class Engine:
     async def _ask(self, reply: Reply, *, may_use_tools: bool) -> tuple[str, list[Message]]:
         """Speak one generation. Its words join the history here, unless tool calls come with them."""
         setup, seconds = self._setup, self._setup.script.model_timeout_seconds
-        prompt = system_prompt(setup.script, self._progress, setup.variables, setup.began)
+        prompt = setup.script.prompt
+        if not setup.is_prompt_bare:
+            prompt = system_prompt(setup.script, self._progress, setup.variables, setup.began)
         request: dict[str, Any] = {
             "messages": [{"role": "system", "content": prompt}, *self._history.messages]
         }

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints, ValidationError
 
 from agent_factory.fields import Sentence, Strict
 
@@ -14,14 +14,14 @@ RECORDING_NOTICE = "This call is being recorded."
 _USEFUL_ANYWHERE = ("search_knowledge", "take_message", "transfer_call", "end_call")
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
 Identifier = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64)]
 Prompt = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
-ToolNames = Annotated[list[Identifier], Field(max_length=64), BeforeValidator(_listed)]
+ToolNames = Annotated[list[Identifier], Field(max_length=64), BeforeValidator(listed)]
 Variables = Annotated[dict[Identifier, Words], Field(max_length=100)]
 # Read in this order, so that "off" is a switch and not the words to say.
 Notice = Annotated[bool | Sentence, Field(union_mode="left_to_right")]
@@ -92,6 +92,16 @@ class Script(Strict):
 class Fault(NamedTuple):
     place: tuple[str | int, ...]
     cause: str
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [".".join(map(str, self.place)), self.cause]))
+
+    def within(self, *place: str | int) -> "Fault":
+        return Fault((*place, *self.place), self.cause)
+
+
+def faults_of_validation(error: ValidationError) -> list[Fault]:
+    return [Fault(each["loc"], each["msg"].removeprefix("Value error, ")) for each in error.errors()]
 
 
 def faults_in(script: Script, enabled: Collection[str]) -> list[Fault]:

@@ -65,7 +65,7 @@ def _parts(part: Any, whole: dict[str, Any], depth: int) -> Iterator[Any]:
     if keyword := next((each for each in _UNSUPPORTED if each in part), None):
         raise ValueError(f"uses {keyword}, which is not supported")
     if "pattern" in part:
-        _matcher(part["pattern"])
+        matcher(part["pattern"])
     if "$ref" in part:
         yield from _parts(_target(part["$ref"], whole), whole, depth + 1)
     for child in DRAFT202012.subresources_of(part):
@@ -82,7 +82,7 @@ def _target(reference: str, whole: dict[str, Any]) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _matcher(pattern: str) -> TypeAdapter[str]:
+def matcher(pattern: str) -> TypeAdapter[str]:
     """pydantic's engine runs in linear time, which Python's does not."""
     try:
         return TypeAdapter(Annotated[str, StringConstraints(pattern=pattern)])
@@ -92,12 +92,17 @@ def _matcher(pattern: str) -> TypeAdapter[str]:
         ) from None
 
 
+def has_match(pattern: str, text: str) -> bool:
+    try:
+        matcher(pattern).validate_python(text)
+    except ValueError:
+        return False
+    return True
+
+
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str):
-        try:
-            _matcher(pattern).validate_python(value)
-        except ValueError:
-            yield ValidationError(f"does not match {pattern!r}")
+    if isinstance(value, str) and not has_match(pattern, value):
+        yield ValidationError(f"does not match {pattern!r}")
 
 
 _Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]

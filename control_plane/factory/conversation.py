@@ -1,9 +1,9 @@
 """Beginning a call with a factory agent, on any channel."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -32,6 +32,7 @@ __all__ = [
     "NoTalkingModel",
     "Output",
     "Outputs",
+    "Rehearsal",
     "Say",
     "Transfer",
 ]
@@ -42,6 +43,14 @@ Direction = Literal["inbound", "outbound"]
 _VERSION_SECONDS = 1.0
 
 
+@dataclass(frozen=True)
+class Rehearsal:
+    """A call that must touch nothing. Its numbers stay out of the log, where an opt-out would list them."""
+
+    toolbox: Callable[[Node, ToolSettings, CallContext], Toolbox]
+    is_prompt_bare: bool = False
+
+
 class Conversation(Engine):
     """`agent` is the version that the call began with."""
 
@@ -49,6 +58,12 @@ class Conversation(Engine):
         super().__init__(setup, services)
         self.agent = agent
         self.call = call
+        self._call_services = services
+
+    @property
+    def failure(self) -> str | None:
+        """Why the talking model gave no reply, if that has happened."""
+        return self._call_services.failure
 
 
 class Factory:
@@ -73,6 +88,7 @@ class Factory:
         variables: Mapping[str, str] | None = None,
         notice: str | None = None,
         is_recorded: bool = False,
+        rehearsal: Rehearsal | None = None,
     ) -> Conversation:
         """Begin a call, or take up a live one where its log stands. Raises `NoTalkingModel`.
 
@@ -83,14 +99,15 @@ class Factory:
         state = await state_in_time(node, agent, call)
         standing: Standing | None = None if state.ended else state.cursor.get(CURSOR)
         if standing is not None:
-            agent = await self._as_of(agent, standing["version"])
+            agent = await self.as_of(agent, standing["version"])
         script, settings = agent.definition.conversation, agent.definition.toolbox
         assert script is not None and settings is not None
 
-        context = CallContext(agent, call, channel, caller_number, agent_number)
+        context = CallContext(agent, call, channel, *(() if rehearsal else (caller_number, agent_number)))
+        toolbox_of = rehearsal.toolbox if rehearsal else Toolbox
         rescuers = agent.definition.rescuers()
         toolbox, rescue = (
-            Toolbox(node, each, context) for each in (settings, ToolSettings(transfers=rescuers))
+            toolbox_of(node, each, context) for each in (settings, ToolSettings(transfers=rescuers))
         )
         services = CallServices(node, agent, call, self._talkers.of(agent), toolbox, rescue)
         facts = {"channel": channel, "direction": direction, "caller_number": caller_number or "unknown"}
@@ -103,17 +120,18 @@ class Factory:
             notices=list(dict.fromkeys([*notices, notice] if notice else notices)),
             can_transfer=bool(rescuers) and channel == "phone",
             history=History.of(state) if standing else History(),
+            is_prompt_bare=rehearsal is not None and rehearsal.is_prompt_bare,
         )
         conversation = Conversation(setup, services, agent, call)
         if standing is None:
-            services.log(CallStarted(caller_number=caller_number, agent_number=agent_number))
+            services.log(CallStarted(caller_number=context.caller_number, agent_number=context.agent_number))
             services.log_stage(conversation.stage)
         return conversation
 
     async def has_ended(self, agent: Agent, provider_call_id: str) -> bool:
         return (await state_in_time(self._node, agent, agent.call(provider_call_id))).ended
 
-    async def _as_of(self, agent: Agent, version: int) -> Agent:
+    async def as_of(self, agent: Agent, version: int) -> Agent:
         """Old secrets are not kept, and today's key goes only to today's upstream."""
         if version == agent.version:
             return agent

@@ -1,5 +1,7 @@
 """Templates, drafts and typed chat."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from fastapi import APIRouter
@@ -10,6 +12,8 @@ from agent_factory.fields import Name, Strict
 from agent_factory.templates import TEMPLATE_NAMES, template
 from agent_factory.tools import ToolSettings, specs
 from control_plane.factory.chat import serve_chat
+from control_plane.factory.talker import shown_cause
+from control_plane.node import Node
 from control_plane.web.bodies import JsonRoute
 from control_plane.web.dependencies import AccountId, NodeDep, Page
 from control_plane.web.problems import Problem
@@ -41,17 +45,21 @@ async def list_templates(account_id: AccountId) -> Page[Template]:
 @router.post("/agent-drafts")
 async def draft_agent(node: NodeDep, account_id: AccountId, wish: Wish) -> dict[str, Any]:
     """A definition to edit and send to `POST /v1/agents`. Nothing is stored."""
-    if DRAFTER not in node.models.roles:
-        raise Problem(409, f"drafting needs a model: set SIDECAR_MODEL or SIDECAR_{DRAFTER.upper()}_MODEL")
     toolbox = wish.toolbox or ToolSettings(appointments=template("receptionist")["toolbox"]["appointments"])
-    try:
+    with drafting(node):
         script = await draft_script(node.models, wish.description, specs(toolbox))
-    except ModelFailure as error:
-        # An endpoint's own complaint may quote the deployment's key.
-        cause = str(error) if error.kind == "garbage" else error.kind.replace("_", " ")
-        raise Problem(502, f"the model gave no usable draft: {cause}") from None
     named = {tool for stage in script["stages"] for tool in stage.get("tools", ())}
     if wish.toolbox is None and named <= specs(ToolSettings()).keys():
         toolbox = ToolSettings()
     settings = toolbox.model_dump(exclude_defaults=True)
     return {"name": wish.name, "provider": "factory", "conversation": script, "toolbox": settings}
+
+
+@contextmanager
+def drafting(node: Node) -> Iterator[None]:
+    if DRAFTER not in node.models.roles:
+        raise Problem(409, f"drafting needs a model: set SIDECAR_MODEL or SIDECAR_{DRAFTER.upper()}_MODEL")
+    try:
+        yield
+    except ModelFailure as error:
+        raise Problem(502, f"the model gave no usable draft: {shown_cause(error)}") from None

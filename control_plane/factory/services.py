@@ -47,6 +47,7 @@ class CallServices:
         self._toolbox = toolbox
         self._rescue = rescue
         self._results: list[ToolReturned] = []
+        self.failure: str | None = None
 
     def ask(self, request: dict[str, Any]) -> AsyncGenerator[str | list[Message], None]:
         return self._talker.ask(self._call, request)
@@ -91,6 +92,7 @@ class CallServices:
 
     def log_failure(self, cause: str) -> None:
         logger.warning("call %s: %s", self._call.id, cause)
+        self.failure = cause
         self.log(PlatformError(message=cause, code="talker_failed"))
 
     def log(self, event: Event) -> None:

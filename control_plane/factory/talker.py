@@ -16,6 +16,7 @@ from control_plane.proxy.core import Proxy
 from control_plane.proxy.settings import Upstream
 from control_plane.proxy.upstream import UpstreamError
 from inference.endpoint import Endpoint
+from inference.models import ModelFailure
 
 
 class NoTalkingModel(Exception):
@@ -78,6 +79,11 @@ class Talkers:
 
     async def close(self) -> None:
         await self._trusted.close()
+
+
+def shown_cause(failure: ModelFailure) -> str:
+    """For an account to read. An endpoint's own complaint may quote the deployment's key."""
+    return str(failure) if failure.kind == "garbage" else failure.kind.replace("_", " ")
 
 
 def _upstream(endpoint: Endpoint) -> Upstream:

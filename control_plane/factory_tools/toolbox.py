@@ -71,11 +71,12 @@ class Toolbox:
         if writes and name not in _SAFE_TO_REPEAT:
             self._in_doubt.add(request)
         result = await self._in_time(tool_call_id, name, arguments, writes)
-        if self._booking and name in _SAFE_TO_REPEAT:
-            return self._booking.reported(result)
         if not result.in_doubt:
             self._in_doubt.discard(request)
-        return result
+        return self._reported(name, result)
+
+    def _reported(self, name: str, result: ToolResult) -> ToolResult:
+        return self._booking.reported(result) if self._booking and name in _SAFE_TO_REPEAT else result
 
     def _checked(self, spec: ToolSpec, arguments: Any) -> dict[str, Any]:
         written = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
@@ -88,13 +89,16 @@ class Toolbox:
         if not isinstance(given, dict | None):
             raise Declined("they must be a JSON object")
         given = given or {}
-        if spec.name not in self._http:
+        if self._is_built_in(spec.name):
             # Models often fill in an optional argument with nothing.
             trimmed = {key: each.strip() if isinstance(each, str) else each for key, each in given.items()}
             given = {key: each for key, each in trimmed.items() if each not in (None, "")}
         if faults := faults_in(given, spec.parameters):
             raise Declined("; ".join(faults))
         return given
+
+    def _is_built_in(self, name: str) -> bool:
+        return name not in self._http
 
     async def _in_time(
         self, tool_call_id: str, name: str, arguments: dict[str, Any], writes: bool

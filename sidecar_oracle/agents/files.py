@@ -1,8 +1,8 @@
-"""An agent's file, in YAML or JSON, with the line of each value."""
+"""A file of settings, such as an agent's, in YAML or JSON, with the line of each value."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +21,8 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _FENCE = re.compile(r"```.*")
 _WORDS = {"true": True, "false": False, "null": None, "~": None}
+
+Place = tuple[str | int, ...]
 
 
 class _Fault(Exception):
@@ -53,19 +55,27 @@ class AgentFile:
 
 
 def read_agent_file(path: Path) -> AgentFile:
+    read = read_settings(path, "agent", "name: Front desk")
+    file = AgentFile(path, {"provider": "factory"} | read.fields, read.root)
+    fill_secrets(file, file.fields, ())
+    return file
+
+
+def read_settings(
+    path: Path, noun: str, example: str, is_text: Callable[[Place], bool] = lambda place: False
+) -> AgentFile:
+    """The file holds one `noun`. Where a place `is_text`, even a number or `true` stays as it was typed."""
     source = _source(path)
     try:
-        fields, root = _parsed(source)
+        fields, root = _parsed(source, noun, is_text)
     except _Fault as fault:
         raise StartupError(f"{path}:{fault.line}: {fault}") from None
     except (yaml.YAMLError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error).splitlines()[0]
         raise StartupError(f"{path}: neither YAML nor JSON: {cause}") from None
     if not isinstance(fields, dict):
-        raise StartupError(f"{path}: expected one agent's settings, such as `name: Front desk`")
-    file = AgentFile(path, {"provider": "factory"} | fields, root)
-    _fill_secrets(file, file.fields, ())
-    return file
+        raise StartupError(f"{path}: expected one {noun}'s settings, such as `{example}`")
+    return AgentFile(path, fields, root)
 
 
 def _source(path: Path) -> str:
@@ -79,7 +89,7 @@ def _source(path: Path) -> str:
     return source
 
 
-def _parsed(source: str) -> tuple[Any, yaml.Node | None]:
+def _parsed(source: str, noun: str, is_text: Callable[[Place], bool]) -> tuple[Any, yaml.Node | None]:
     with suppress(ValueError):
         fields = decode_json(source)
         # JSON is nearly YAML, which is enough to find its lines.
@@ -96,33 +106,36 @@ def _parsed(source: str) -> tuple[Any, yaml.Node | None]:
             cause += f" (line {source.count(chr(10), 0, at) + 1} has a no-break space)"
         raise _Fault(error.problem_mark, f"not valid YAML: {cause}") from None
     if len(documents) > 1:
-        raise _Fault(documents[1].start_mark, "a second document begins, and a file holds one agent")
-    return (_Values().of(documents[0], 0), documents[0]) if documents else (None, None)
+        raise _Fault(documents[1].start_mark, f"a second document begins, and a file holds one {noun}")
+    return (_Values(is_text).of(documents[0], (), 0), documents[0]) if documents else (None, None)
 
 
 class _Values:
     """Only JSON's words and numbers lose their text. YAML's own rules would spoil +1415…, 09:00 and NO."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_text: Callable[[Place], bool]) -> None:
+        self._is_text = is_text
         self._values = 0
         self._characters = 0
 
-    def of(self, node: yaml.Node, depth: int) -> Any:
+    def of(self, node: yaml.Node, place: Place, depth: int) -> Any:
         self._values += 1
         self._characters += len(node.value)
         if depth > MAX_NESTING or self._values > _MOST_VALUES or self._characters > MAX_CHARACTERS:
             raise _Fault(node.start_mark, "the file is too large or too deep, counting each use of an alias")
         if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, depth + 1)
+            return self._mapping(node, place, depth + 1)
         if isinstance(node, yaml.SequenceNode):
-            return [self.of(each, depth + 1) for each in node.value]
+            return [self.of(each, (*place, at), depth + 1) for at, each in enumerate(node.value)]
+        if self._is_text(place):
+            return node.value
         if getattr(node, "style", None) or (node.tag.endswith(":str") and not _NUMBER.fullmatch(node.value)):
             return node.value
         if _NUMBER.fullmatch(node.value):
             return decode_json(node.value)
         return _WORDS.get(node.value.lower(), node.value)
 
-    def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
+    def _mapping(self, node: yaml.MappingNode, place: Place, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, value in node.value:
@@ -134,16 +147,16 @@ class _Values:
                 for each in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                     if not isinstance(each, yaml.MappingNode):
                         raise _Fault(key.start_mark, "<< takes a mapping, or a list of them")
-                    merged = self.of(each, depth) | merged
+                    merged = self.of(each, place, depth) | merged
             elif value.value != "" or value.style:
-                own[key.value] = self.of(value, depth)
+                own[key.value] = self.of(value, (*place, key.value), depth)
         return merged | own
 
 
-def _fill_secrets(file: AgentFile, fields: dict[str, Any], place: tuple[str, ...]) -> None:
+def fill_secrets(file: AgentFile, fields: dict[str, Any], place: tuple[str, ...]) -> None:
     for name, value in fields.items():
         if isinstance(value, dict):
-            _fill_secrets(file, value, (*place, name))
+            fill_secrets(file, value, (*place, name))
         elif name in _SECRETS and isinstance(value, str) and (found := _VARIABLE.fullmatch(value)):
             if not os.environ.get(found[1]):
                 raise StartupError(
