@@ -1,5 +1,6 @@
-"""Reports as files, written a batch at a time."""
+"""Reports as files, written a batch at a time so that live calls are served in between."""
 
+import asyncio
 import csv
 import io
 import json
@@ -19,7 +20,8 @@ async def json_lines(batches: Batches) -> AsyncIterator[str]:
 async def csv_rows(batches: Batches) -> AsyncIterator[str]:
     header = _lines([ReportSummary.model_fields])
     async for batch in batches:
-        yield header + _lines(map(_cell, report.model_dump(mode="json").values()) for report in batch)
+        rows = (map(_cell, report.model_dump(mode="json").values()) for report in batch)
+        yield header + await asyncio.to_thread(_lines, rows)
         header = ""
     yield header
 

@@ -92,6 +92,7 @@ def test_groups(history, params, means):
     assert found | {"groups": None} == whole
 
 
+@pytest.mark.slow
 def test_another_account_sees_none_of_it(server, history):
     by_agent = server.api.get("/v1/objective/distribution", params={"group_by": "agent"}).json()["groups"]
     assert {group["key"]: group["mean"] for group in by_agent}[history.id] == 0.575

@@ -166,6 +166,7 @@ def test_the_judge_waits_for_a_platforms_final_record(server, judge):
     assert agent.call()["score_source"] == "deterministic" and not judge.requests
 
 
+@pytest.mark.slow
 def test_a_wait_runs_out_or_is_cut_short_by_a_request(server, judge):
     agent = judged_agent(server, grading={"wait_seconds": 0.5})
     began = time.monotonic()
@@ -245,6 +246,7 @@ def test_pauses_double_up_to_an_hour_and_then_a_day():
     ]
 
 
+@pytest.mark.slow
 def test_a_grade_stands_while_a_second_judgement_is_owed(server, judge):
     agent = judged_agent(server, grading={"votes": 3})
     judge.script(*map(judging, ("poorly", "perfectly", "great")))
