@@ -37,6 +37,9 @@ PromptSetting = Literal[
 ]
 
 _WITH_A_PROMPT = ("greeting", "tools", "endpoint", "settings")
+# A prompt may be meant for a slower model than a phone call could bear.
+_USUAL_WAIT_SECONDS = 60
+_LONGEST_WAIT_SECONDS = 120
 
 
 class PromptTool(Tool):
@@ -114,9 +117,11 @@ class Target(Strict):
         if self.prompt is None:
             return self.definition
         endpoint = self.endpoint and patched(self.endpoint.model_dump(), self.endpoint.secret_fields())
+        patience = self.endpoint.timeout_seconds if self.endpoint else _USUAL_WAIT_SECONDS
         script = {
             "prompt": self.prompt,
             "greeting": self.greeting,
+            "model_timeout_seconds": min(patience, _LONGEST_WAIT_SECONDS),
             "notices": {"ai": False, "recording": False},
         }
         return Definition.model_validate(

@@ -70,6 +70,8 @@ def read_suites(
     suites: dict[str, SuiteFile] = {}
     for file in {file.path.resolve(): file for path in paths for file in _files(path)}.values():
         suite = _suite(file, overrides)
+        # Scenarios that will not be chosen must not count toward the limit on calls.
+        _check(suite, {"repeats": 1} if patterns else {})
         if (other := suites.setdefault(suite.name, suite)) is not suite:
             cause = f"{other.file.path} is named {suite.name!r} too; give one of them another `name`"
             raise StartupError(file.complaint(("name",), cause))
@@ -120,7 +122,11 @@ def _suite(file: AgentFile, overrides: Mapping[str, Any]) -> SuiteFile:
     target, agent_file = target_of(file)
     body = {"name": file.path.stem, **file.fields, **overrides} | ({"target": target} if target else {})
     stored = target.get("agent") if isinstance(target, dict) else None
-    suite = SuiteFile(file, body, stored if isinstance(stored, str) else None, agent_file)
+    return SuiteFile(file, body, stored if isinstance(stored, str) else None, agent_file)
+
+
+def _check(suite: SuiteFile, changes: dict[str, Any]) -> None:
+    body = suite.body | changes
     try:
         read = Suite.model_validate(body if suite.stored_agent is None else with_agent(body, UUID(int=0)))
         definition = read.target.own_definition()
@@ -129,7 +135,6 @@ def _suite(file: AgentFile, overrides: Mapping[str, Any]) -> SuiteFile:
         faults = faults_of_validation(error)
     if faults:
         raise StartupError("\n".join(map(suite.complaint, faults[:_MOST_FAULTS])))
-    return suite
 
 
 def with_agent(body: Mapping[str, Any], agent_id: UUID | str) -> dict[str, Any]:
@@ -148,7 +153,10 @@ def _chosen(suites: list[SuiteFile], patterns: Sequence[str]) -> list[SuiteFile]
         suite.body["scenarios"] = [
             each for each in suite.body["scenarios"] if any(fits(each, pattern) for pattern in patterns)
         ]
-    return [suite for suite in suites if suite.body["scenarios"]]
+    chosen = [suite for suite in suites if suite.body["scenarios"]]
+    for suite in chosen:
+        _check(suite, {})
+    return chosen
 
 
 def _is_text(place: Place) -> bool:

@@ -168,6 +168,13 @@ def test_a_failing_model_is_an_error_and_the_run_soon_gives_up(server, agent, mo
     assert server.api.get("/v1/messages", params={"agent": agent.id}).json()["data"] == []
 
 
+def test_a_prompts_model_has_as_long_as_its_endpoint_says(server, model):
+    model.answer = Reply("Hi.", delay=5)
+    target = prompt_on(model)
+    target["endpoint"]["timeout_seconds"] = 0.5
+    assert "the talking model" in first_call(play(server.api, target, HELLO))["error"]
+
+
 def test_junit_is_valid_whatever_was_said(server, agent, model):
     model.answer = "<b>&amp;]]>\x1b[2J\x08\uffff bad"
     run = play(

@@ -84,6 +84,13 @@ def test_options_choose_scenarios_and_replace_settings(read):
         read(EXAMPLE, patterns=["shipped", "refund"])
 
 
+def test_the_limit_on_calls_counts_only_the_chosen_scenarios(read):
+    text = f"{HEAD}scenarios:\n" + "".join(f"  - {{name: Case {n}, script: Hi}}\n" for n in range(60))
+    assert len(read(text, overrides={"repeats": 20}, patterns=["case 59"]).body["scenarios"]) == 1
+    with pytest.raises(StartupError, match="at most 1,000 calls, and this would make 1,200"):
+        read(text, overrides={"repeats": 20}, patterns=["case"])
+
+
 def test_a_folder_gives_its_suites_and_passes_over_agents_files(tmp_path):
     (tmp_path / "more").mkdir()
     (tmp_path / "desk.yaml").write_text("name: Desk\n")
