@@ -21,11 +21,11 @@ class Refused(StartupError):
 
 
 class Api:
-    def __init__(self, url: str | None, data_dir: Path | None) -> None:
+    def __init__(self, url: str | None, data_dir: Path | None = None, *, key: str | None = None) -> None:
         self.url = (url or _local_url(data_dir) or os.environ.get("SIDECAR_PUBLIC_URL") or _USUAL_URL).rstrip(
             "/"
         )
-        key = os.environ.get("SIDECAR_API_KEY", "").strip()
+        key = key or os.environ.get("SIDECAR_API_KEY", "").strip()
         if not (key and key.isascii() and key.isprintable()):
             raise StartupError("Set SIDECAR_API_KEY to your key. `sidecar keys create` makes one.")
         self.headers = {"Authorization": f"Bearer {key}"}

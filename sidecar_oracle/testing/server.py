@@ -24,12 +24,6 @@ _START_SECONDS = 600
 _STOP_SECONDS = 20
 
 
-class _TemporaryApi(Api):
-    def __init__(self, url: str, key: str) -> None:
-        self.url = url
-        self.headers = {"Authorization": f"Bearer {key}"}
-
-
 @contextmanager
 def server(
     url: str | None, data_dir: Path | None, *, is_private: bool, needed_for: str | None
@@ -62,7 +56,7 @@ def _temporary() -> Iterator[Api]:
             while (url := _answering(folder, "readyz")) is None:
                 if process.wait(0.05) is not None or time.monotonic() > give_up_at:
                     raise StartupError(f"The temporary server did not start: {last_words(log)}")
-            yield _TemporaryApi(url, key)
+            yield Api(url, key=key)
 
 
 def _answering(data_dir: Path, route: str) -> str | None:
