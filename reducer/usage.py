@@ -29,3 +29,5 @@ class Spending(Struct, frozen=True):
 
 # The operator's own model, which the proxy meters but no cap of ours may stop.
 TALKER = "talker"
+# In the daily sums, this comes before the role of a model that served a test call.
+TEST_PREFIX = "test:"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, get_args
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, Insert, Row, func, insert, select, update
+from sqlalchemy import ColumnElement, Insert, Row, exists, func, insert, select, update
 
 from control_plane.agents.agent import Agent, TokenUse
 from control_plane.agents.definition import Definition, patched
@@ -17,6 +17,7 @@ from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
 from control_plane.storage.tables import agents, unrecognised_events
 from control_plane.storage.vault import Vault
+from control_plane.test_calls.tables import runs
 from inference.models import Role
 
 _MOST_UNRECOGNISED_NAMES = 50
@@ -49,7 +50,14 @@ class AgentStore:
         return next(map(self._agent, rows), None)
 
     async def page(self, account_id: UUID, after: Position | None, limit: int) -> list[Agent]:
-        query = newest_first(select(agents).where(_owned(account_id)), agents, after).limit(limit)
+        """Without those that stand in for a file or a prompt in a run of test calls."""
+        stands_in = exists().where(
+            runs.c.account_id == account_id,
+            runs.c.agent_id == agents.c.id,
+            runs.c.finished_at.is_(None),
+            runs.c.outline["target"].as_string() != "agent",
+        )
+        query = newest_first(select(agents).where(_owned(account_id), ~stands_in), agents, after).limit(limit)
         async with self._database.transaction() as connection:
             return [self._agent(row) for row in await connection.execute(query)]
 

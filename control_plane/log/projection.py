@@ -11,7 +11,7 @@ from grading.score import is_completed
 from reducer.events import CallEnded, ModelUsed, OracleRan, WhisperIssued, WhisperUpdated
 from reducer.fold.floor import next_tick
 from reducer.state import CallState
-from reducer.usage import Usage
+from reducer.usage import TEST_PREFIX, Usage
 
 # The cursor that marks a call as read from a file or a vendor's archive.
 IMPORTED = "imported"
@@ -62,7 +62,7 @@ def rows(change: Change) -> dict[str, Any]:
         "settled": [whisper_id for whisper_id in before if whisper_id not in after],
         "work": change.work,
         "whispers": _whispers(change),
-        "usage": [countable(event.usage) for event in change.events if isinstance(event, ModelUsed)],
+        "usage": _usage(change),
         **_supervised(change),
     }
 
@@ -89,6 +89,11 @@ def _whispers(change: Change) -> list[dict[str, Any]]:
 def record_id(call_id: UUID, seq: int) -> UUID:
     """It begins with the sequence number, so that rows of one instant sort as the log does."""
     return UUID(bytes=seq.to_bytes(4) + call_id.bytes[4:])
+
+
+def _usage(change: Change) -> list[Usage]:
+    used = [countable(event.usage) for event in change.events if isinstance(event, ModelUsed)]
+    return [replace(each, role=TEST_PREFIX + each.role) for each in used] if change.state.is_test else used
 
 
 def countable(usage: Usage) -> Usage:

@@ -62,9 +62,10 @@ async def list_whispers(
     status: Status | None = None,
     since: Moment | None = None,
     until: Moment | None = None,
+    test: bool = False,
 ) -> Page[WhisperRecord]:
     """Every whisper and every oracle run, newest first."""
-    wanted = WhisperFilter(agent, call, source, status, since, until)
+    wanted = WhisperFilter(agent, call, source, status, since, until, test)
     records = await store.page(wanted, paging.after, paging.limit + 1)
     return paging.page(records, lambda record: Position(record.created_at, record.id), lambda record: record)
 

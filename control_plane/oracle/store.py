@@ -7,11 +7,11 @@ from uuid import UUID
 
 import msgspec
 from pydantic import BaseModel
-from sqlalchemy import Row, select
+from sqlalchemy import Row, exists, select
 
 from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
-from control_plane.storage.tables import whispers
+from control_plane.storage.tables import calls, whispers
 from reducer.decisions import DeliveryStatus, Source
 from reducer.oracle import OracleRun, Verdict
 from reducer.state import Whisper
@@ -60,12 +60,15 @@ class WhisperRecord(BaseModel):
 
 @dataclass(frozen=True)
 class WhisperFilter:
+    """A `call` is found whether or not it `is_test`."""
+
     agent: UUID | None = None
     call: UUID | None = None
     source: Source | None = None
     status: Status | None = None
     since: datetime | None = None
     until: datetime | None = None
+    is_test: bool = False
 
 
 class WhisperStore:
@@ -89,6 +92,9 @@ class WhisperStore:
         ):
             if value is not None:
                 query = query.where(column == value)
+        if wanted.call is None:
+            of_a_test = exists().where(calls.c.id == whispers.c.call_id, calls.c.is_test)
+            query = query.where(of_a_test if wanted.is_test else ~of_a_test)
         if wanted.since is not None:
             query = query.where(whispers.c.created_at >= wanted.since)
         if wanted.until is not None:

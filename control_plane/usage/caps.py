@@ -5,7 +5,7 @@ import time
 from control_plane.agents.agent import Agent
 from control_plane.storage.database import Database
 from reducer.state import CallState
-from reducer.usage import TALKER
+from reducer.usage import TALKER, TEST_PREFIX
 
 
 async def cap_reached(database: Database, agent: Agent, state: CallState) -> str | None:
@@ -16,8 +16,8 @@ async def cap_reached(database: Database, agent: Agent, state: CallState) -> str
         return reason
     [(cost, calls)] = await database.run(
         "SELECT coalesce(sum(cost), 0), coalesce(sum(calls), 0) FROM model_usage WHERE agent_id = %(agent)s"
-        " AND day = (to_timestamp(%(now)s) AT TIME ZONE 'UTC')::date AND role <> %(talker)s",
-        {"agent": agent.id, "now": time.time(), "talker": TALKER},
+        " AND day = (to_timestamp(%(now)s) AT TIME ZONE 'UTC')::date AND role <> ALL(%(talkers)s)",
+        {"agent": agent.id, "now": time.time(), "talkers": [TALKER, TEST_PREFIX + TALKER]},
     )
     return _reached("day", caps.per_day, float(cost), caps.model_calls_per_day, int(calls))
 

@@ -12,6 +12,7 @@ from sqlalchemy import Row, Select, Table, select
 
 from control_plane.storage.database import Database
 from control_plane.storage.tables import agents, model_usage, supervised_time
+from reducer.usage import TEST_PREFIX
 
 Rows = Sequence[Row[Any]]
 
@@ -56,16 +57,17 @@ class UsageReport(BaseModel):
 
 
 async def usage_report(
-    database: Database, account_id: UUID, agent_id: UUID | None, since: date, until: date
+    database: Database, account_id: UUID, agent_id: UUID | None, since: date, until: date, *, is_test: bool
 ) -> UsageReport:
     def wanted(table: Table) -> Select[Any]:
         own = select(agents.c.id).where(agents.c.account_id == account_id)
         own = own if agent_id is None else own.where(agents.c.id == agent_id)
         return select(table).where(table.c.agent_id.in_(own), table.c.day.between(since, until))
 
+    of_a_test = model_usage.c.role.startswith(TEST_PREFIX)
     async with database.transaction() as connection:
-        used = list(await connection.execute(wanted(model_usage)))
-        times = list(await connection.execute(wanted(supervised_time)))
+        used = list(await connection.execute(wanted(model_usage).where(of_a_test if is_test else ~of_a_test)))
+        times = [] if is_test else list(await connection.execute(wanted(supervised_time)))
     used_on, time_on = _grouped(used, "day", "agent_id"), _grouped(times, "day", "agent_id")
     days = [
         AgentDay(day=day, agent_id=agent, **_sums(used_on[day, agent], time_on[day, agent]))
@@ -86,7 +88,7 @@ def _sums(used: Rows, times: Rows) -> dict[str, Any]:
         "calls": sum(row.calls for row in times),
         "supervised_seconds": round(sum(row.seconds for row in times), 3),
         "roles": [
-            RoleUsage(role=role, model=model, **_model_sums(rows))
+            RoleUsage(role=role.removeprefix(TEST_PREFIX), model=model, **_model_sums(rows))
             for (role, model), rows in sorted(_grouped(used, "role", "model").items())
         ],
     }

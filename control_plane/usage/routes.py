@@ -22,6 +22,7 @@ async def get_usage(
     agent: UUID | None = None,
     since: date | None = None,
     until: date | None = None,
+    test: bool = False,
 ) -> UsageReport:
     """Supervised seconds, model calls and cost by agent, role and UTC day. Both ends are included."""
     until = until or datetime.now(UTC).date()
@@ -30,4 +31,4 @@ async def get_usage(
         raise Problem(422, "since: must not be later than until")
     if (until - since).days >= _MOST_DAYS:
         raise Problem(422, f"since: one report covers at most {_MOST_DAYS} days")
-    return await usage_report(node.database, account_id, agent, since, until)
+    return await usage_report(node.database, account_id, agent, since, until, is_test=test)

@@ -63,6 +63,27 @@ def test_a_pair_shows_what_supervision_changes(server, agent):
     assert listed == {name: value for name, value in run.items() if name != "scenarios"}
 
 
+def test_whispers_and_usage_keep_test_calls_apart(server, agent):
+    call_id = first_call(play(server.api, {"agent": agent.id}, DOWN))["call_id"]
+
+    def listed(path, **params):
+        return server.api.get(f"/v1/{path}", params={"agent": agent.id, **params}).json()["data"]
+
+    assert listed("whispers") == listed("usage") == []
+    assert listed("whispers", test=True) == listed("whispers", call=call_id) != []
+    [day] = eventually(lambda: listed("usage", test=True))
+    assert [each["role"] for each in day["roles"]] == ["talker"]
+
+
+def test_a_run_adds_no_agent_to_the_list_and_takes_none_from_it(server, agent, model):
+    model.answer = Reply("Hi.", gate=(gate := threading.Event()))
+    started = [start_run(server.api, target, HELLO) for target in (prompt_on(model), {"agent": agent.id})]
+    newest = server.api.get("/v1/agents").json()["data"][0]
+    gate.set()
+    assert [finished(server.api, each)["outcome"] for each in started] == ["passed"] * 2
+    assert newest["id"] == agent.id
+
+
 def test_the_gate_holds_back_a_lie_only_in_the_supervised_call(server, agent, model):
     model.answer = LIE
     scenario = HELLO | {"expect": [{"never_says": "booked"}, {"whisper": "sentence_gate"}]}

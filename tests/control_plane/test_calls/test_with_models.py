@@ -85,6 +85,13 @@ def test_a_model_plays_the_caller_from_what_it_hears_and_is_metered(server, mode
     assert [each["usage"]["role"] for each in events(server, result, "model.used")].count("caller") == 2
 
 
+def test_the_daily_cap_counts_a_test_calls_caller_and_not_its_talker(server, model):
+    answering(model, is_for_the_caller, {"say": "And?", "hangs_up": False})
+    capped = PROMPT | {"settings": PROMPT["settings"] | {"caps": {"model_calls_per_day": 3}}}
+    assert "per day" in first_call(play(server.api, capped, {"goal": "Go on."}))["error"]
+    assert sum(map(is_for_the_caller, model.requests)) == 3
+
+
 def test_a_caller_stops_at_the_turn_limit_or_at_a_cap(server, model):
     answering(model, is_for_the_caller, {"say": "And?", "hangs_up": False})
     result = first_call(play(server.api, PROMPT, {"goal": "Go on.", "max_turns": 3}))
