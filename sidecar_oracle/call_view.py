@@ -9,11 +9,13 @@ from rich.table import Table
 from rich.text import Text
 
 from adapters.plain_text import one_line
+from control_plane.calls.judgement_view import JudgementView
 from grading.score import grade
 from reducer.decisions import NOTE_MARKER
 from reducer.events import Event, OracleRan
 from reducer.findings import Report
 from reducer.fold import fold_all
+from reducer.judgement import Judging
 from reducer.records import Called, Moment, Returned, Turn
 from reducer.state import CallState, Whisper
 from reducer.timeline import timeline
@@ -54,6 +56,7 @@ def show_call(console: Console, log: Sequence[Event]) -> None:
         console.print(
             f"The stored report differs: score {stored.score:.2f}, fold version {stored.fold_version}."
         )
+    _show_judgement(console, state.judging)
 
 
 def _anchor(state: CallState, whisper: Whisper, moments: Sequence[Moment], report: Report) -> int:
@@ -131,3 +134,16 @@ def _show_report(console: Console, report: Report, *, is_final: bool) -> None:
         table.add_row(f"-{points[index]:.2f}" if index in points else "", Text("\n".join(lines)))
     if report.findings:
         console.print(table)
+
+
+def _show_judgement(console: Console, judging: Judging) -> None:
+    if (judgement := JudgementView.of(judging)) is None:
+        if judging.is_owed:
+            cause = f"failed: {judging.failure.cause}" if judging.failure else "has not answered yet"
+            console.print(Text(one_line(f"Ungraded: the judge {cause}")))
+        return
+    console.print(Text(f"Judged score {judgement.overall.score:.2f}, in place of the above", "bold"))
+    for name, verdict in [("overall", judgement.overall), *judgement.criteria.items()]:
+        person = verdict.overruling
+        why = f"set by a person; the judge said {verdict.judge_label}" if person else verdict.reason
+        console.print(Text("  " + one_line(f"{name}: {verdict.label} ({why})")))

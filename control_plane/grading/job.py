@@ -52,8 +52,8 @@ async def run(node: Node, lease: Lease) -> float | None:
         if state.judging.next_try_at is None:
             return retries.seconds_to_wait(state.judging, time.time())
         return await _store(node, lease, state, lambda change: _record(change, judge, retries.SPENT))
-    if (wait := (state.judging.next_try_at or 0.0) - time.time()) > 0:
-        return wait
+    if (state.judging.next_try_at or 0.0) > time.time():
+        return retries.seconds_to_wait(state.judging, time.time())
     exhibit = await asyncio.to_thread(exhibit_of, state)
     if exhibit.digest != state.judging.basis:
         # Another release made it due, and shows a call in another way.

@@ -13,6 +13,7 @@ _DAY = 24 * _HOUR
 # Enough hourly tries to outlast a daily spending cap.
 _FAILURES_BEFORE_DAILY = 40
 _SHORTEST_REST_SECONDS = 5.0
+LONGEST_REST_SECONDS = 600.0
 
 
 def pause_after(failures: int) -> float:
@@ -25,7 +26,9 @@ def is_spent(judging: Judging, model: str, votes: int) -> bool:
 
 
 def seconds_to_wait(judging: Judging, now: float) -> float:
-    """A call that is given up on is still looked at, ever less often, in case the judge changes or goes."""
+    """A call is looked at between its tries, and after the last, in case the judge changes or goes."""
     if judging.next_try_at is not None:
-        return max(judging.next_try_at - now, 0.0)
-    return min(max(now - (judging.failed_at or now), _SHORTEST_REST_SECONDS), _DAY)
+        rest = max(judging.next_try_at - now, 0.0)
+    else:
+        rest = max(now - (judging.failed_at or now), _SHORTEST_REST_SECONDS)
+    return min(rest, LONGEST_REST_SECONDS)

@@ -177,9 +177,10 @@ def test_a_wait_runs_out_or_is_cut_short_by_a_request(server, judge):
     call = until(patient, judge_status="due")
     eventually(
         lambda: server.sql(
-            "SELECT 1 FROM work WHERE call_id = %s AND leased_until > now() + '30 min'", call["id"]
+            "SELECT 1 FROM work WHERE call_id = %s AND leased_until > now() + '5 min'", call["id"]
         )
     )
+    assert not server.sql("SELECT 1 FROM work WHERE kind = 'judge' AND leased_until > now() + '10 min'")
     assert ask_again(patient, call).status_code == 202
     assert patient.graded()["label"] == "good"
 

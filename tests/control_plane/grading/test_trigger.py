@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
+from rich.console import Console
 
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition
@@ -21,9 +22,10 @@ from reducer.events import (
     ToolCalled,
     ToolReturned,
 )
-from reducer.judgement import Judgement, Verdict
+from reducer.judgement import Judgement, Judging, Verdict
 from reducer.state import CallState
 from reducer.usage import Usage
+from sidecar_oracle.call_view import show_call
 
 BOOKING = (ToolCalled(tool_call_id="1", name="book"), ToolReturned(tool_call_id="1", result={"ok": True}))
 OWN_RUBRIC = CursorMoved(name="rubric", value={"objective": "Sell.", "criteria": [{"name": "upsell"}]})
@@ -102,3 +104,24 @@ def test_a_persons_label_is_compared_with_each_model_that_judged_the_call():
         ("new", "ok", "ok"),
     ]
     assert not grade_of(change.state).is_overruled
+
+
+@pytest.mark.parametrize(("next_try_at", "rest"), [(90_002, 2), (176_400, 600), (None, 600)])
+def test_a_waiting_call_is_looked_at_every_ten_minutes_at_least(next_try_at, rest):
+    judging = Judging(status="failed", failed_at=1.0, next_try_at=next_try_at)
+    assert retries.seconds_to_wait(judging, 90_000) == rest
+
+
+def test_a_replay_shows_the_grade_that_stands():
+    change = concluded(agent_with())
+
+    def replayed():
+        with (console := Console(width=200)).capture() as shown:
+            show_call(console, change.events)
+        return shown.get()
+
+    assert "Ungraded: the judge has not answered yet" in replayed()
+    change.add(judged("great", "a"))
+    assert "Judged score 0.80" in replayed()
+    change.add(LabelOverruled(label="poorly", reason="No."))
+    assert "Judged score 0.10" in replayed() and "the judge said great" in replayed()
