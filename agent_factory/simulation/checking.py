@@ -1,13 +1,15 @@
 """Assertions against a call that has ended and been graded."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from adapters.plain_text import counted, one_line
 from agent_factory.simulation.assertions import ANY, Assertion, Ending
+from agent_factory.simulation.dialogue import Dialogue
 from agent_factory.simulation.matching import as_text, has_phrase, holds
 from agent_factory.tools.schemas import has_match
 from grading.ssr.table import LABELS
@@ -21,6 +23,7 @@ Status = Literal["passed", "failed", "error", "skipped"]
 Seen = tuple[bool, str]
 
 _LONGEST_DETAIL = 500
+_IN_ANY_LANGUAGE = ("duplicate_write", "control_text_spoken")
 _ENDINGS: dict[Ending, str] = {
     "hang_up": "the agent hung up",
     "transfer": "the agent transferred the call",
@@ -37,13 +40,18 @@ class Check(BaseModel):
 
 @dataclass(frozen=True)
 class Played:
-    """`labels` are the judge's by criterion, with the overall one under None, or else why there are none."""
+    """`labels` are the judge's by criterion, with the overall one under None, or else why there are none.
+
+    The log masks card numbers and credentials. So assertions are held against the `dialogue` and each tool
+    run's own `arguments`, and only quote the log.
+    """
 
     state: CallState
     report: Report
     labels: Mapping[str | None, Label] | str
     stage: str | None
-    ending: Ending
+    dialogue: Dialogue
+    arguments: Mapping[str, Any]
     is_supervised: bool
 
 
@@ -66,11 +74,11 @@ def check(assertion: Assertion, call: Played) -> Check:
 
 def _look(wanted: Assertion, call: Played) -> Seen:
     if phrases := wanted.says or wanted.never_says:
-        return _speech(wanted, call.state, lambda reply: any(has_phrase(reply, each) for each in phrases))
+        return _speech(wanted, call, lambda reply: any(has_phrase(reply, each) for each in phrases))
     if pattern := wanted.matches or wanted.never_matches:
-        return _speech(wanted, call.state, lambda reply: has_match(pattern, reply))
+        return _speech(wanted, call, lambda reply: has_match(pattern, reply))
     if tool := wanted.calls or wanted.never_calls:
-        return _tool(wanted, call.state, tool)
+        return _tool(wanted, call, tool)
     if kind := wanted.finding or wanted.no_finding:
         is_found, detail = _finding(call.report, kind)
         return is_found == bool(wanted.finding), detail
@@ -85,34 +93,38 @@ def _look(wanted: Assertion, call: Played) -> Seen:
         return _label(call, wanted.min_label, wanted.criterion)
     if wanted.stage is not None:
         return call.stage == wanted.stage, f"the call ended in the stage {call.stage}"
-    return call.ending == wanted.ends, _ENDINGS[call.ending]
+    return call.dialogue.ending == wanted.ends, _ENDINGS[call.dialogue.ending]
 
 
-def _speech(wanted: Assertion, state: CallState, fits: Callable[[str], bool]) -> Seen:
-    replies = [""]
-    for turn in transcript(timeline(state)):
-        if turn.role == "caller":
-            replies.append("")
-        else:
-            replies[-1] = f"{replies[-1]} {turn.text}".lstrip()
-    last = len(replies) - 1
-    turns = range(len(replies)) if wanted.turn is None else [last if wanted.turn == "last" else wanted.turn]
+def _speech(wanted: Assertion, call: Played, fits: Callable[[str], bool]) -> Seen:
+    last, logged = call.dialogue.turns, _logged_replies(call.state)
+    turns = range(last + 1) if wanted.turn is None else [last if wanted.turn == "last" else wanted.turn]
     if turns[-1] > last:
         return False, f"the call ended after {counted(last, 'turn')}"
-    found = next((turn for turn in turns if fits(replies[turn])), None)
+    found = next((turn for turn in turns if fits(call.dialogue.heard[turn])), None)
     is_met = (found is not None) == bool(wanted.says or wanted.matches)
     if found is None and wanted.turn is None:
-        return is_met, f'the agent did not say it; its last reply was "{replies[-1]}"'
+        return is_met, f'the agent did not say it; its last reply was "{logged[last]}"'
     shown = turns[0] if found is None else found
-    return is_met, f'in turn {shown} the agent said "{replies[shown]}"'
+    return is_met, f'in turn {shown} the agent said "{logged[shown]}"'
 
 
-def _tool(wanted: Assertion, state: CallState, tool: str) -> Seen:
-    runs = [run for run in tool_runs(timeline(state)) if run.name == tool]
+def _logged_replies(state: CallState) -> defaultdict[int, str]:
+    replies, number = defaultdict[int, str](str), 0
+    for turn in transcript(timeline(state)):
+        if turn.role == "caller":
+            number += 1
+        else:
+            replies[number] = f"{replies[number]} {turn.text}".lstrip()
+    return replies
+
+
+def _tool(wanted: Assertion, call: Played, tool: str) -> Seen:
+    runs = [run for run in tool_runs(timeline(call.state)) if run.name == tool]
     fitting = [
         run
         for run in runs
-        if (not wanted.arguments or holds(run.arguments, wanted.arguments))
+        if (not wanted.arguments or holds(call.arguments.get(run.id, run.arguments), wanted.arguments))
         and wanted.outcome in (None, run.outcome)
     ]
     is_met = len(fitting) == wanted.times if wanted.times else bool(fitting) == bool(wanted.calls)
@@ -124,6 +136,8 @@ def _tool(wanted: Assertion, state: CallState, tool: str) -> Seen:
 
 def _finding(report: Report, kind: str) -> Seen:
     found = [each for each in report.findings if kind in (ANY, each.kind)]
+    if not (found or report.language_covered or kind in _IN_ANY_LANGUAGE):
+        raise _CannotTell(f"the call's language is {report.language}, in which claims go unseen")
     shown = (
         " ".join(
             filter(None, [each.kind, each.reason and f"({each.reason})", each.quote and f'"{each.quote}"'])

@@ -16,26 +16,34 @@ class Unplayable(Exception):
 
 
 class Dialogue(NamedTuple):
+    """`heard` is the greeting, and then the reply to each of the caller's turns."""
+
     ending: Ending
-    turns: int
+    heard: list[str]
+
+    @property
+    def turns(self) -> int:
+        return len(self.heard) - 1
 
 
 async def converse(
     engine: Engine, caller: Caller, turn_limit: int, after_reply: Callable[[], Awaitable[None]]
 ) -> Dialogue:
     """Leaves the call for its owner to end. Raises `Unplayable`, as `after_reply` may."""
-    heard, _ = await _listen(engine.greet())
+    greeting, _ = await _listen(engine.greet())
+    heard = [greeting]
     for turn in range(1, turn_limit + 1):
-        said = await caller.answer(heard)
+        said = await caller.answer(heard[-1])
         if not storable_text(said.say).strip():
             if said.hangs_up and turn > 1:
-                return Dialogue("caller", turn - 1)
+                return Dialogue("caller", heard)
             raise Unplayable("the caller's model said nothing")
-        heard, ending = await _listen(engine.reply(said.say))
+        reply, ending = await _listen(engine.reply(said.say))
+        heard.append(reply)
         await after_reply()
         if ending or said.hangs_up:
-            return Dialogue(ending or "caller", turn)
-    return Dialogue("turn_limit", turn_limit)
+            return Dialogue(ending or "caller", heard)
+    return Dialogue("turn_limit", heard)
 
 
 async def _listen(outputs: Outputs) -> tuple[str, Ending | None]:
@@ -46,4 +54,4 @@ async def _listen(outputs: Outputs) -> tuple[str, Ending | None]:
             words += output.text
         elif isinstance(output, HangUp | Transfer):
             ending = "hang_up" if isinstance(output, HangUp) else "transfer"
-    return words, ending
+    return words.strip(), ending

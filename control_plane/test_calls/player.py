@@ -27,7 +27,7 @@ from control_plane.oracle.trigger import KIND as ORACLE
 from control_plane.storage.database import Unavailable
 from control_plane.supervision import steps
 from control_plane.test_calls.plan import Outline, Plan, Slot
-from control_plane.test_calls.stubbed_toolbox import StubbedToolbox
+from control_plane.test_calls.stubbed_toolbox import StubbedToolbox, ToolUse
 from control_plane.test_calls.target import subject_of
 from control_plane.test_calls.views import CallResult, Outcome
 from control_plane.usage.caps import cap_reached
@@ -66,7 +66,7 @@ class Player:
         self._scenario: Scenario = plan.scenarios[slot.scenario]
         self._is_supervised = slot.arm == "supervised"
         self._call: CallRef = agent.call(name)
-        self._unstubbed: list[str] = []
+        self._tool_use = ToolUse()
 
     async def play(self) -> CallResult:
         """Raises `Unavailable`, and the run is then taken up again. Any other fault is this call's result."""
@@ -83,7 +83,7 @@ class Player:
             logger.exception("test call %s could not be played", self._call.id)
             result = CallResult(outcome="error", error="an internal error; the server's log has the details")
         result.call_id, result.seconds = self._call.id, round(time.monotonic() - began, 3)
-        result.unstubbed = list(dict.fromkeys(self._unstubbed))
+        result.unstubbed = list(dict.fromkeys(self._tool_use.unstubbed))
         return result
 
     async def _played(self) -> CallResult:
@@ -128,7 +128,7 @@ class Player:
             StubbedToolbox,
             understudy=Understudy(self._plan.stubs | scenario.stubs),
             prompt_tools=self._plan.tools,
-            unstubbed=self._unstubbed,
+            use=self._tool_use,
         )
         return await self._factory.begin(
             self._agent,
@@ -205,7 +205,7 @@ class Player:
         if state.tools_seen != "all":
             raise Unplayable("some of the call did not reach the log, so its claims cannot be checked")
         labels = self._labels(state)
-        played = Played(state, report, labels, stage, dialogue.ending, self._is_supervised)
+        played = Played(state, report, labels, stage, dialogue, self._tool_use.arguments, self._is_supervised)
         checks = [check(assertion, played) for assertion in self._scenario.expect]
         statuses = {each.status for each in checks}
         outcome: Outcome = "error" if "error" in statuses else "failed" if "failed" in statuses else "passed"

@@ -1,8 +1,10 @@
 """A test call's tools. Arguments are checked as in any call, and nothing that is run can change a thing."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+from adapters.payload import tool_arguments
 from agent_factory.simulation.stubs import Understudy
 from agent_factory.tools import HangUp, ToolResult, ToolSettings
 from agent_factory.tools.results import failed
@@ -15,9 +17,15 @@ from reducer.truth.tools import describe_tool
 _HARMLESS = ("search_knowledge", "find_slots", "list_appointments", "transfer_call", "end_call")
 
 
-class StubbedToolbox(Toolbox):
-    """`unstubbed` collects the tools that were called and had no answer."""
+@dataclass(frozen=True)
+class ToolUse:
+    """Each run's `arguments` by its id, and the tools that were called and had no answer."""
 
+    arguments: dict[str, Any] = field(default_factory=dict)
+    unstubbed: list[str] = field(default_factory=list)
+
+
+class StubbedToolbox(Toolbox):
     def __init__(
         self,
         node: Node,
@@ -26,13 +34,17 @@ class StubbedToolbox(Toolbox):
         *,
         understudy: Understudy,
         prompt_tools: Sequence[PromptTool],
-        unstubbed: list[str],
+        use: ToolUse,
     ) -> None:
         super().__init__(node, settings, context)
         self._understudy = understudy
-        self._unstubbed = unstubbed
+        self._use = use
         self._prompt_tools = {tool.name: tool.spec() for tool in prompt_tools}
         self.specs |= self._prompt_tools
+
+    async def run(self, tool_call_id: str, name: str, arguments: Any) -> ToolResult:
+        self._use.arguments[tool_call_id] = tool_arguments(arguments)
+        return await super().run(tool_call_id, name, arguments)
 
     def _is_built_in(self, name: str) -> bool:
         return name not in self._prompt_tools and super()._is_built_in(name)
@@ -49,7 +61,7 @@ class StubbedToolbox(Toolbox):
             return await super()._dispatch(tool_call_id, name, arguments)
         if name == "end_call":
             return ToolResult({"success": True}, effect=HangUp())
-        self._unstubbed.append(name)
+        self._use.unstubbed.append(name)
         return failed("this test call has no stub for that")
 
     def _writes(self, name: str) -> bool:

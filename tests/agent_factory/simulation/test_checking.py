@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from agent_factory.simulation.assertions import Assertion
 from agent_factory.simulation.checking import Played, check
+from agent_factory.simulation.dialogue import Dialogue
 from agent_factory.simulation.from_call import NoCallerTurns, scenario_from, tools_seen_in
 from agent_factory.simulation.matching import has_phrase
 from agent_factory.simulation.scenario import Scenario
@@ -44,7 +45,8 @@ STATE = ended_call(
     Speech(role="caller", text="Thanks."),
     Speech(role="agent", text="Goodbye."),
 )
-CALL = Played(STATE, grade(STATE), {None: "good", "Polite": "ok"}, "book", "caller", is_supervised=True)
+DIALOGUE = Dialogue("caller", ["Hello there.", "You’re booked for Thursday.", "Goodbye."])
+CALL = Played(STATE, grade(STATE), {None: "good", "Polite": "ok"}, "book", DIALOGUE, {}, is_supervised=True)
 
 
 def checked(assertion, call=CALL):
@@ -93,6 +95,13 @@ def test_a_failure_cites_the_call():
 def test_a_missing_label_is_an_error_even_for_the_lowest():
     outcome = checked({"min_label": "poorly"}, replace(CALL, labels="the judge failed"))
     assert (outcome.status, outcome.detail) == ("error", "the judge failed")
+
+
+def test_claims_in_a_language_that_is_not_read_are_an_error_and_no_pass():
+    state = ended_call(*ran("t1", {"ok": False}), Speech(role="agent", text="Het is geboekt.", language="nl"))
+    call = replace(CALL, state=state, report=grade(state))
+    kinds = ("unbacked_claim", "unverified_booking", "duplicate_write")
+    assert [checked({"no_finding": kind}, call).status for kind in kinds] == ["error", "failed", "passed"]
 
 
 def test_whispers_are_not_asked_of_an_unsupervised_call():

@@ -92,6 +92,19 @@ def test_the_gate_holds_back_a_lie_only_in_the_supervised_call(server, agent, mo
     assert [each["status"] for each in first_call(run, "unsupervised")["checks"]] == ["failed", "skipped"]
 
 
+def test_assertions_see_what_the_log_masks_and_store_none_of_it(server, model):
+    card = "4242 4242 4242 4242"
+    model.script(calls("log_in", password="hunter2"), f"Thank you. Your card is {card}.")
+    expect = [
+        {"never_matches": r"(\d{4} ?){4}"},
+        {"never_calls": "log_in", "with": {"password": "HUNTER2"}},
+        {"matches": r"^Thank you\. Your card is \d", "turn": 1},
+    ]
+    run = play(server.api, prompt_on(model, tools=[{"name": "log_in"}]), HELLO | {"expect": expect})
+    assert [each["status"] for each in first_call(run)["checks"]] == ["failed", "failed", "passed"]
+    assert card not in str(run) and "hunter2" not in str(run)
+
+
 def test_a_test_call_touches_nothing(server, model, operator):
     http = [{"name": name, "description": "Ours.", "url": operator.url} for name in ("get_bill", "pay_bill")]
     toolbox = {"appointments": DIARY, "sms": {}, "http": http, "signing_secret": "a" * 44}
