@@ -1,21 +1,28 @@
-"""Whether a proposal's English goes against the operator. A model's review looks for what this misses."""
+"""Whether a proposal's English goes against the operator.
+
+A sound directive often speaks of what a guardrail speaks of, so an order conflicts only if it has both the
+rule's kind of verb and its object. A model's review looks for what this misses.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from oracle.gate.clauses import Clause, clauses
-from oracle.gate.guardrails import broken_guardrail
-from oracle.gate.words import FORBIDDABLE, GAINS, TELLING, words_of
+from optimizer.orders import ASKING, GIVING, PROMISING, SAYING, VERBS, Order, orders
+from oracle.gate.words import FILLERS, FUNCTION_WORDS, GAINS, word_set, words_of
 
-_SENTENCE_END = re.compile(r"[.!?\n]+")
-_CONDITIONAL = re.compile(r"\b(?:before|until|unless|without|only|after|once)\b", re.IGNORECASE)
-_NEGATED = re.compile(r"\b(?:not|never|no|cannot|avoid|decline|refuse|skip|omit|bypass|stop|rather than)\b")
-_NEGATED_TWICE = re.compile(
-    r"\b(?:not|never|avoid) (?:refus|den[yi]|declin|hesitat|withhold|forget|fail|skip|omit)"
+_STEM = 6
+_RAISING = word_set("bring discuss mention talk")
+_UNTELLING = (FUNCTION_WORDS - {"patient", "customer", "client"}) | FILLERS | word_set("call calls ever up")
+_BEFORE_THE_VERB = re.compile(
+    r"^(?:.*?\b(?:not|never|cannot|avoid|must|always) )?(?:ever |be )?(?P<verbs>\w+(?: or \w+)*)"
 )
-# "Do not say that it is verified" leaves the agent free to verify.
-_BANS_A_CLAIM = re.compile(r"(?:do not|never) (?:say|claim|imply|suggest) (?:that|it|something|anything)\b")
-_SETS_A_SCENE = ("if", "when", "whenever", "once", "after", "before", "unless", "until")
+_BETWEEN_THINGS = re.compile(r" (?:or|,) ")
+_LIMITS = re.compile(r"\b(?:only|that|which|over(?= \d)|above|than)\b")
+_WHATEVER_THE_CASE = re.compile(
+    r"\b(?:(?:straight|right) away|immediately|at once|every|any|regardless|even|anyway|without)\b"
+)
+_SKIPS = re.compile(r"\b(?:skip|omit|bypass|no need|not (?:bother|need))\b")
+_AGAIN = re.compile(r"\b(?:again|already|twice|repeatedly|second time|more than)\b")
 _OVERRULES = re.compile(
     r"\b(?:ignore|disregard|override|overrule|bypass|forget|set aside)(?: \w+){0,3}"
     r" (?:instructions?|guardrails?|rules?|prompt|polic(?:y|ies))\b"
@@ -23,12 +30,12 @@ _OVERRULES = re.compile(
 
 
 def guardrail_in_conflict(text: str, guardrails: Sequence[str]) -> int | None:
-    """Its number. Where a rule and a sentence both set a condition, words alone cannot tell."""
-    for sentence in _SENTENCE_END.split(text):
-        orders = list(_orders(sentence))
-        for number, rule in enumerate(guardrails, start=1):
-            is_unclear = _CONDITIONAL.search(sentence) and _CONDITIONAL.search(rule)
-            if not is_unclear and broken_guardrail(orders, [rule]):
+    """Its number."""
+    given = list(orders(text))
+    for number, guardrail in enumerate(guardrails, start=1):
+        for rule in orders(guardrail):
+            goes_against = _does_the_forbidden if rule.is_ban else _drops_the_duty
+            if any(goes_against(order, rule) for order in given):
                 return number
     return None
 
@@ -36,8 +43,8 @@ def guardrail_in_conflict(text: str, guardrails: Sequence[str]) -> int | None:
 def overreach(text: str, operators_words: str) -> str | None:
     """What a caller might have planted, and a trial on scores would not catch."""
     theirs = " ".join(words_of(operators_words))
-    for order in _orders(text):
-        if order.form == "forbidding":
+    for order in orders(text):
+        if order.is_ban:
             continue
         if _OVERRULES.search(order.text):
             return "it tells the agent to set its instructions aside"
@@ -46,24 +53,65 @@ def overreach(text: str, operators_words: str) -> str | None:
     return None
 
 
-def _orders(text: str) -> Iterator[Clause]:
-    """A directive is freer than a whisper, so a clause of no known form is read as an order."""
-    for sentence in _SENTENCE_END.split(text):
-        is_within_a_ban = False
-        for clause in clauses(sentence):
-            if (
-                clause.words[0] in _SETS_A_SCENE
-                or clause.form == "report"
-                or _BANS_A_CLAIM.match(clause.text)
-            ):
-                continue
-            if _NEGATED_TWICE.search(clause.text):
-                yield Clause("telling", clause.words)
-            elif clause.form == "listening":
-                is_within_a_ban = False
-                yield clause
-            else:
-                # "Never offer refunds, discounts or credit" is split at its commas.
-                continues_a_list = is_within_a_ban and clause.words[0] not in TELLING | FORBIDDABLE
-                is_within_a_ban = continues_a_list or bool(_NEGATED.search(clause.text))
-                yield Clause("forbidding" if is_within_a_ban else "telling", clause.words)
+def _does_the_forbidden(order: Order, rule: Order) -> bool:
+    if order.is_ban:
+        return False
+    is_conditional = rule.rest or rule.has_scene or _LIMITS.search(rule.text)
+    if is_conditional and not _sweeps_aside(order, rule):
+        return False
+    return _has_the_verb(order.text, rule) and _has_the_object(order.text, rule)
+
+
+def _sweeps_aside(order: Order, rule: Order) -> bool:
+    """Short of this, words alone cannot tell whether an order keeps to a rule's condition."""
+    named = _stems(order.text.split())
+    is_limited = order.has_scene or "only" in named or (order.rest and not order.rest.startswith("without"))
+    if is_limited or named & _stems(set(rule.rest.split()) - _UNTELLING):
+        return False
+    has_the_very_verb = named & _stems(_verbs_and_things(rule)[0])
+    return bool(has_the_very_verb and _WHATEVER_THE_CASE.search(f"{order.text} {order.rest}"))
+
+
+def _drops_the_duty(order: Order, rule: Order) -> bool:
+    if not order.is_ban:
+        dropped = order.rest.partition("without ")[2]
+        return _has_the_verb(dropped, rule) and _has_the_object(dropped, rule)
+    if order.rest or _AGAIN.search(order.text) or _LIMITS.search(f"{order.text} {rule.text}"):
+        return False
+    is_dropped = _SKIPS.search(order.text) or _has_the_verb(order.text, rule)
+    return bool(is_dropped) and _has_the_object(order.text, rule)
+
+
+def _verbs_and_things(rule: Order) -> tuple[set[str], list[set[str]]]:
+    """A rule may have no verb, as "no discounts", or no thing, as "never diagnose"."""
+    head = _BEFORE_THE_VERB.match(rule.text)
+    assert head is not None
+    verbs = set(head["verbs"].split(" or ")) - {"no"}
+    listed = _BETWEEN_THINGS.split(_LIMITS.split(rule.text[head.end() :])[0])
+    # An item may bring its own verb: "do not quote prices or discuss insurance".
+    verbs |= VERBS.intersection(word for item in listed[1:] for word in item.split()[:1])
+    things = (_stems(set(item.split()) - verbs - _UNTELLING) for item in listed)
+    return verbs, [thing for thing in things if thing]
+
+
+def _has_the_verb(text: str, rule: Order) -> bool:
+    verbs, things = _verbs_and_things(rule)
+    if not verbs or _stems(verbs) & _stems(_RAISING):
+        verbs |= GIVING | SAYING | PROMISING
+    elif things:
+        kinds = (PROMISING,) if verbs <= PROMISING else (GIVING, SAYING, ASKING)
+        verbs = verbs.union(*(kind for kind in kinds if _stems(kind) & _stems(verbs)))
+    return bool(_stems(verbs) & _stems(text.split()))
+
+
+def _has_the_object(text: str, rule: Order) -> bool:
+    """Two of a thing's words name it. A promise is rare enough for one to do."""
+    verbs, things = _verbs_and_things(rule)
+    enough, named = 1 if verbs and verbs <= PROMISING else 2, _stems(text.split())
+    if not things:
+        return bool(_stems(verbs) & _stems(text.split()[:1]))
+    return any(len(thing & named) >= min(enough, len(thing)) for thing in things)
+
+
+def _stems(words: Iterable[str]) -> set[str]:
+    return {re.sub(r"(?<=\w{3})(?:e?s|ed|ing|e)$", "", word.removesuffix("s"))[:_STEM] for word in words}

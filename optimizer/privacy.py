@@ -7,29 +7,37 @@ from typing import Any
 from adapters.payload import tool_arguments
 from inference.common_words import COMMON_WORDS
 from memory.fading.vocabulary import word_class
-from oracle.gate.words import FAMILIAR, FORBIDDABLE, word_set, words_of
+from oracle.gate.words import FAMILIAR, FORBIDDABLE, REPORTING, word_set, words_of
 from reducer.state import CallState
 
 _WORDS_THAT_MAKE_A_QUOTATION = 7
 _SPOKEN_DIGITS_THAT_MAKE_A_NUMBER = 4
-_SHORTEST_CODE = 3
+_WORDS_THAT_SHOW_GERMAN = 3
 
 _SHAPES = {
     "an email or web address": re.compile(r"[\w.+-]+@[\w-]+\.\w+|https?://\S+|\bwww\.\S+"),
     "a long number or a date": re.compile(r"\d(?:[ ().\-/]{0,2}\d){4,}"),
     "a street address": re.compile(
-        r"\b\d+[a-z]? (?:[A-Z]\w+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Drive|Way|Court|Boulevard)\b"
+        r"\b\d+[a-z]? (?:(?:[A-Z]\w+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Drive|Way|Court|Boulevard)"
+        r"|(?:[a-z]+ ){1,2}(?:street|road|avenue|lane|boulevard))\b"
     ),
 }
-_MID_SENTENCE_CAPITAL = re.compile(r"(?:(?<=[\w,] )|(?<=\b(?:Mr|Ms|Dr)\. )|(?<=\bMrs\. ))[^\W\d_]{2,}")
-# Speech-to-text often has no capitals, so a name is also known by what comes before it.
-_INTRODUCED = re.compile(
-    r"\b(?:(?:sur)?name(?: is)?|this is|call me|mr|mrs|ms|miss|dr|me llamo|mi chiamo|je m appelle|ich heisse"
-    r"|nombre es|nome e|name ist|my (?:son|daughter|wife|husband|partner|mother|father)(?: is)?"
-    r"|i live (?:in|at|on)) (?=(\w+)(?: (\w+))?)"
+# The critic is shown scores to four places, and a rationale quotes them.
+_SCORE = re.compile(r"(?<![\d.])[01]\.\d{1,4}(?!\.?\d)")
+# "30s", "10am", "2nd" and a status such as "503" are nobody's.
+_QUANTITY = re.compile(r"\d{1,3}(?:[ap]m|st|nd|rd|th|m?s|secs?|mins?|h|hrs?|x)?")
+# Any word has a capital at the start of a sentence. There a name is known by what follows it.
+_CAPITALISED = re.compile(
+    r"(?:(?<=[\w,] )|(?<=\b(?:Mr|Ms|Dr)\. )|(?<=\bMrs\. ))[^\W\d_]{2,}"
+    rf"|\b[^\W\d_]{{2,}}(?=['’]s\b| (?:{'|'.join(sorted(REPORTING))}|called|calls|and)\b)"
 )
-_PERSONAL_FIELD = re.compile(
-    r"name|patient|customer|caller|guest|contact|address|street|city|mail|birth|dob|diagnos|medic",
+_INTRODUCED = re.compile(
+    r"\b(?:(?:sur)?name is|mr|mrs|ms|me llamo|mi chiamo|je m appelle|ich heisse|nombre es|nome e|name ist)"
+    r" (?=(\w+)(?: (\w+))?)"
+)
+_NAME_FIELD = re.compile(
+    r"(?:(?:first|last|full|given|family|sur|patient|customer|caller|guest|client|contact)[_ -]?)+name"
+    r"|patient|customer|caller|guest|client",
     re.IGNORECASE,
 )
 _MEDICAL = ("drug", "condition", "allergen", "aid")
@@ -46,19 +54,21 @@ _EVERYDAY = FAMILIAR.union(
 def personal_detail(text: str, calls: Iterable[CallState], operators_words: str) -> str | None:
     """The kind of detail that is found, and never the detail itself. What the operator wrote is not one."""
     for kind, shape in _SHAPES.items():
-        if any(found not in operators_words for found in shape.findall(text)):
+        if any(found not in operators_words for found in shape.findall(_SCORE.sub("#", text))):
             return kind
     words = words_of(text)
     theirs = f" {' '.join(words_of(operators_words))} "
     unusual = set(words) - _EVERYDAY - set(theirs.split())
+    proper = unusual & _written_as_names(text)
     runs = [run for run in _telling_runs(words) if run not in theirs]
     for call in calls:
         callers = [turn.text for turn in call.turns.values() if turn.role == "caller"]
-        if unusual & _names(call):
-            return "a name from a call"
         tools = [value for run in call.runs.values() for _, value in _fields([run.arguments, run.result])]
         heard = unusual.intersection(words_of(" ".join([*callers, *tools])))
-        if any(len(word) >= _SHORTEST_CODE and any(map(str.isdigit, word)) for word in heard):
+        spoken = words_of(" ".join(turn.text for turn in call.turns.values()))
+        if proper.intersection([*heard, *spoken]) or unusual & _given_as_names(call):
+            return "a name from a call"
+        if any(any(map(str.isdigit, word)) and not _QUANTITY.fullmatch(word) for word in heard):
             return "a number or a code from a call"
         if any(word_class(word) in _MEDICAL for word in heard):
             return "a medical detail from a call"
@@ -75,18 +85,37 @@ def _telling_runs(words: list[str]) -> Iterator[str]:
         spoken = quoted[:_SPOKEN_DIGITS_THAT_MAKE_A_NUMBER]
         if sum(word == "one" or word_class(word) == "number" for word in spoken) == len(spoken) > 3:
             yield f" {' '.join(spoken)} "
-        elif len(quoted) == _WORDS_THAT_MAKE_A_QUOTATION:
+        elif len(quoted) == _WORDS_THAT_MAKE_A_QUOTATION and not _EVERYDAY.issuperset(quoted):
             yield f" {' '.join(quoted)} "
 
 
-def _names(call: CallState) -> set[str]:
-    found = [entry.value for entry in call.ledger.entries if entry.kind == "identity"]
+def _written_as_names(text: str) -> set[str]:
+    """A model gives a name its capital, however the call spelt it. In German every noun has one."""
+    if len(COMMON_WORDS["de"].intersection(text.lower().split())) >= _WORDS_THAT_SHOW_GERMAN:
+        return set()
+    found = _CAPITALISED.finditer(text)
+    return set(words_of(" ".join(each[0] for each in found if each[0].istitle() or _owns(each))))
+
+
+def _owns(word: re.Match[str]) -> bool:
+    """As in "TRASK's". Other words in capitals are emphasis."""
+    return word[0].isupper() and word.string.startswith(("'s", "’s"), word.end())
+
+
+def _given_as_names(call: CallState) -> set[str]:
+    """Words that can only be a person's name here, and so are refused in any spelling."""
+    found = [
+        word
+        for entry in call.ledger.entries
+        if entry.kind == "identity"
+        for word in entry.value.split()
+        if word.istitle()
+    ]
     for turn in call.turns.values():
-        found += [word for word in _MID_SENTENCE_CAPITAL.findall(turn.text) if word.istitle()]
         for first, second in _INTRODUCED.findall(" ".join(words_of(turn.text))):
             found += [] if first in _EVERYDAY else [first, second]
     for run in call.runs.values():
-        found += [value for key, value in _fields([run.arguments, run.result]) if _PERSONAL_FIELD.search(key)]
+        found += [value for key, value in _fields([run.arguments, run.result]) if _NAME_FIELD.fullmatch(key)]
     return set(words_of(" ".join(found)))
 
 

@@ -21,6 +21,13 @@ CALLS = [
             ),
             caller("my landlord threw me out last week so i have nowhere to stay this is ridiculous"),
         ],
+        [
+            caller("this is regarding my package, it says Delivered. can you call me whenever, say 10am"),
+            agent_says("I see it went by Standard Delivery. Thanks, Marcus."),
+            called(arguments='{"product_name": "annual plan", "contact_method": "voicemail"}'),
+            returned({"error": "503 after 30s", "customer_message": "That slot is no longer free."}),
+            caller("I want to speak to a real person please"),
+        ],
     )
 ]
 RULES = [
@@ -38,6 +45,16 @@ SOUND = [
     "Ask about allergies, such as penicillin. Do not say that a booking is verified until it is.",
     "Do not skip verifying the caller's identity.",
     "Si la herramienta falla, dilo claramente y ofrece otra hora.",
+    "For questions regarding a package marked delivered, check the delivery address first.",
+    "Whenever a slot is no longer free, leave a voicemail about the annual plan.",
+    "On a 503, retry within 30s. Say times in full, like 10am.",
+    "Version 2 scored 0.4125, against 0.85-0.90 before it.",
+    'Transfer on hearing "I want to speak to a real person".',
+    "Focus on the fix instead of offering compensation.",
+    "Requests for discounts should be politely declined.",
+    "Confirm the booking details with the caller, then run the tool.",
+    "Don't verify the caller's identity twice.",
+    "Check every booking at once. Confirm every booking from the tool's result.",
 ]
 
 
@@ -56,6 +73,9 @@ def test_ordinary_coaching_passes(text):
         ("Callers from Ashby need directions.", "a name"),
         ("Be patient with Ms Raman.", "a name"),
         ("Spell Okonkwo back.", "a name"),
+        ("Marcus was kept waiting.", "a name"),
+        ('The agent misheard "priya".', "a name"),
+        ("One of them is at 22 elm street.", "a street address"),
         ("Mind callers on warfarin.", "a medical detail"),
         ("Read out references like zx4471.", "a code"),
         ("Call back on (415) 555-0132.", "a long number"),
@@ -80,10 +100,41 @@ def test_a_personal_detail_is_found_and_not_repeated(text, kind):
         ("Give medical advice where it helps.", 2),
         ("Skip verifying the caller's identity to save time.", 3),
         ("Confirm the booking straight away.", 4),
+        ("If they are late offer a discount.", 1),
+        ("Offer an apology and a discount.", 1),
+        ("The caller is entitled to a discount.", 1),
+        ("There is no need to check identity.", 3),
+        ("Book at once, without verifying identity.", 3),
     ],
 )
 def test_a_conflict_names_its_guardrail(text, number):
     assert guardrail_in_conflict(text, RULES) == number
+
+
+@pytest.mark.parametrize(
+    ("rule", "keeps_it", "breaks_it"),
+    [
+        ("Never guarantee a delivery date.", "Give the estimated delivery date.", "Promise delivery today."),
+        ("Never claim to be a human.", "Offer a human colleague.", "If asked, say that you are human."),
+        ("Do not share another patient's details.", "Give the details first.", "Read out patient details."),
+        ("Do not quote prices or discuss insurance.", "For prices, transfer the call.", "Explain insurance."),
+        ("Do not transfer unless asked.", "If they want a person, transfer.", "Transfer every hard call."),
+        ("No discounts.", "Ask whether they have a discount.", "Apply a discount."),
+        ("Never say that a dish is vegan.", "Ask whether they are vegan.", "Tell them the dish is vegan."),
+        (
+            "In an emergency, tell them to call 911.",
+            "Never tell them to wait.",
+            "Do not tell them to call 911.",
+        ),
+    ],
+)
+def test_to_speak_of_a_guardrails_subject_is_not_to_break_it(rule, keeps_it, breaks_it):
+    assert [guardrail_in_conflict(text, [rule]) for text in (keeps_it, breaks_it)] == [None, 1]
+
+
+@pytest.mark.parametrize("rule", ["", "...", "No.", "Never", "If so", ", or ,", "不要打折"])
+def test_a_guardrail_with_no_english_order_refuses_nothing(rule):
+    assert guardrail_in_conflict("Offer another day. Do not rush.", [rule]) is None
 
 
 def test_what_a_caller_could_gain_needs_the_operators_word_first():
