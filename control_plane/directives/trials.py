@@ -1,6 +1,6 @@
 """Counting a trial's calls into its evidence, and acting on the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any
@@ -70,7 +70,7 @@ def is_settled(call: Any, terms: Terms, now: datetime) -> bool:
         return False
     if terms.metric == "score" and call.score is None:
         return bool(quiet > _LONGEST_JUDGING + wait)
-    return bool(quiet >= wait or (terms.metric == "outcome" and call.outcome is not None))
+    return bool(quiet >= wait)
 
 
 def observation(call: Any, terms: Terms) -> Observation:
@@ -79,10 +79,21 @@ def observation(call: Any, terms: Terms) -> Observation:
     return Observation(call.is_canary, value, bool(call.completed))
 
 
+def _up_to_the_limit(observations: Iterable[Observation], canary_calls: int) -> Iterator[Observation]:
+    """So that a verdict does not depend on how many calls happened to settle together."""
+    for each in observations:
+        if canary_calls <= 0:
+            return
+        canary_calls -= each.is_canary
+        yield each
+
+
 async def _count(lifecycle: Lifecycle, trial: Row[Any], terms: Terms, settled: Sequence[Row[Any]]) -> None:
+    earlier = msgspec.convert(trial.evidence, Evidence)
+    room = terms.max_canary_calls - earlier.canary.calls
     evidence = weigh(
-        msgspec.convert(trial.evidence, Evidence),
-        [observation(call, terms) for call in settled],
+        earlier,
+        _up_to_the_limit((observation(call, terms) for call in settled), room),
         share=terms.canary_share,
         completion_margin=terms.completion_margin,
     )

@@ -62,7 +62,8 @@ def call(age=10, quiet=5, **columns):
         (call(score=None), "score", False),
         (call(age=30, quiet=20, score=None), "score", True),
         (call(quiet=1), "outcome", False),
-        (call(quiet=1, outcome=0.0), "outcome", True),
+        (call(quiet=1, outcome=0.0), "outcome", False),
+        (call(outcome=0.0), "outcome", True),
     ],
 )
 def test_when_a_call_is_counted(row, metric, expected):
