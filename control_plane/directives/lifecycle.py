@@ -11,13 +11,14 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from control_plane.agents.agent import Agent
 from control_plane.directives.change import DirectiveChange
-from control_plane.directives.standing import STANDING_CHANNEL, Canary, Standing, Wording
+from control_plane.directives.standing import STANDING_CHANNEL, Canary, Wording
 from control_plane.directives.tables import directives, history, trials
 from control_plane.node import Node
 from control_plane.notifications.announcing import announce_directive
 from control_plane.storage.tables import agents
 from control_plane.web.problems import Problem
 from control_plane.work.errands import new_errand
+from optimizer.conflicts import guardrail_in_conflict
 from optimizer.promotion import Evidence
 
 TRIAL = "trial"
@@ -38,10 +39,10 @@ class NotNow(Problem):
 
 
 class Lifecycle:
-    def __init__(self, connection: AsyncConnection, agent: Agent, standing: Standing) -> None:
+    def __init__(self, connection: AsyncConnection, agent: Agent) -> None:
         self.connection = connection
-        self.standing = standing
-        self._agent = agent
+        self.standing = agent.standing
+        self.agent = agent
         self._own = directives.c.agent_id == agent.id
 
     @property
@@ -56,7 +57,7 @@ class Lifecycle:
         await self.connection.execute(
             insert(directives).values(
                 id=uuid4(),
-                agent_id=self._agent.id,
+                agent_id=self.agent.id,
                 version=version,
                 text=text,
                 rationale=rationale,
@@ -85,8 +86,10 @@ class Lifecycle:
         return None
 
     def obstacle_to_a_trial(self) -> str | None:
-        if self._agent.definition.mode == "observe":
+        if self.agent.definition.mode == "observe":
             return "the agent is in observe mode, so no call would get the directive"
+        if self.agent.definition.holdout == 1:
+            return "the agent's holdout is 1, so no call would get the directive"
         return self.obstacle_to_a_proposal()
 
     async def approve(self, version: int, by: Actor, reason: str | None) -> None:
@@ -98,11 +101,12 @@ class Lifecycle:
             raise NotNow(f"version {version} is already active")
         if obstacle := self.obstacle_to_a_trial():
             raise NotNow(obstacle)
-        trial_id, terms = uuid4(), self._agent.definition.directive.terms()
+        self._check_guardrails(row)
+        trial_id, terms = uuid4(), self.agent.definition.directive.terms()
         await self.connection.execute(
             insert(trials).values(
                 id=trial_id,
-                agent_id=self._agent.id,
+                agent_id=self.agent.id,
                 version=version,
                 control_version=self.active_version,
                 terms=terms.model_dump(),
@@ -129,6 +133,7 @@ class Lifecycle:
         """With no trial. One that is running ends, since its control is gone."""
         row = await self._row(version)
         if row.status != "active":
+            self._check_guardrails(row)
             await self._stop_trial(f"the operator activated version {version}", unless_of=version)
             await self._make_active(_wording(row))
             await self._note("promoted", version, "operator", reason)
@@ -163,6 +168,11 @@ class Lifecycle:
             self._set(is_pinned=False)
             await self._note("unpinned", self.active_version, "operator")
 
+    def _check_guardrails(self, row: Row[Any]) -> None:
+        guardrails = self.agent.definition.guardrails
+        if row.origin == "critic" and (number := guardrail_in_conflict(row.text, guardrails)):
+            raise NotNow(f"version {row.version} conflicts with guardrail {number}, which came after it")
+
     async def _stop_trial(self, reason: str, *, unless_of: int) -> None:
         """The canary is left inconclusive, unless it is the version that the operator is acting on."""
         if self.standing.canary is not None:
@@ -194,7 +204,7 @@ class Lifecycle:
         await self.connection.execute(marking.values(status=status, **columns))
 
     async def _note(self, kind: Happening, version: int | None, by: Actor, reason: str | None = None) -> None:
-        agent, note_id, active = self._agent, uuid4(), self.active_version
+        agent, note_id, active = self.agent, uuid4(), self.active_version
         await self.connection.execute(
             insert(history).values(
                 id=note_id,
@@ -220,9 +230,11 @@ async def changing(node: Node, agent: Agent) -> AsyncIterator[Lifecycle]:
     """All that is done inside is committed together, and every node is told of it."""
     own = agents.c.id == agent.id
     async with node.database.transaction() as connection:
-        stored = await connection.scalar(select(agents.c.standing).where(own).with_for_update(key_share=True))
-        before = Standing.model_validate(stored or {})
-        lifecycle = Lifecycle(connection, agent, before)
+        await connection.execute(select(agents.c.id).where(own).with_for_update(key_share=True))
+        # The agent may have been edited since the caller read it.
+        await node.directory.reload(agent.id)
+        lifecycle = Lifecycle(connection, await node.directory.get(agent.id))
+        before = lifecycle.standing
         yield lifecycle
         if lifecycle.standing == before:
             return

@@ -12,6 +12,7 @@ from control_plane.directives import briefing
 from control_plane.directives.lifecycle import Lifecycle, NotNow, changing
 from control_plane.directives.store import DirectiveStore
 from control_plane.directives.tables import directives, step_reports, steps
+from control_plane.factory.talker import shown_cause
 from control_plane.node import Node
 from control_plane.storage.tables import calls
 from control_plane.usage.caps import cap_reached
@@ -42,9 +43,9 @@ async def request_step(node: Node, agent: Agent) -> UUID:
         query = select(steps.c.id).where(steps.c.agent_id == agent.id, steps.c.status == "pending")
         if (pending := await lifecycle.connection.scalar(query)) is not None:
             return UUID(str(pending))
-        if cause := await _obstacle(lifecycle, agent):
+        if cause := await _obstacle(lifecycle):
             raise NotNow(cause)
-        step_id = await _begin(lifecycle, agent, "request")
+        step_id = await _begin(lifecycle, "request")
     node.broker.wake(OPTIMIZE, step_id)
     return step_id
 
@@ -58,8 +59,8 @@ async def schedule_step(node: Node, agent: Agent, every: timedelta) -> None:
     async with changing(node, agent) as lifecycle:
         is_recent = (steps.c.status == "pending") | (steps.c.created_at > func.now() - every)
         recent = select(steps.c.id).where(steps.c.agent_id == agent.id, is_recent).limit(1)
-        if not await lifecycle.connection.scalar(recent) and not await _obstacle(lifecycle, agent):
-            await _begin(lifecycle, agent, "schedule")
+        if not await lifecycle.connection.scalar(recent) and not await _obstacle(lifecycle):
+            await _begin(lifecycle, "schedule")
 
 
 async def run(node: Node, step_id: UUID, attempt: int) -> float | None:
@@ -76,7 +77,7 @@ async def run(node: Node, step_id: UUID, attempt: int) -> float | None:
         if attempt < _MOST_ATTEMPTS:
             return _RETRY_SECONDS[attempt - 1]
         # The cause of an unreadable reply may quote it, and the reply may quote a caller.
-        cause = "its reply could not be read" if failure.kind == "garbage" else str(failure)
+        cause = "its reply could not be read" if failure.kind == "garbage" else shown_cause(failure)
         await _end(node, agent, step_id, "failed", f"the critic failed: {cause}")
     return None
 
@@ -108,13 +109,13 @@ def _cannot_optimize(agent: Agent) -> str | None:
     return None
 
 
-async def _obstacle(lifecycle: Lifecycle, agent: Agent) -> str | None:
+async def _obstacle(lifecycle: Lifecycle) -> str | None:
     """No step runs beside a trial, so the critic never sees the calls that decide on its proposal."""
-    if cause := _cannot_optimize(agent) or lifecycle.obstacle_to_a_proposal():
+    if cause := _cannot_optimize(lifecycle.agent) or lifecycle.obstacle_to_a_proposal():
         return cause
     waiting = await lifecycle.connection.scalar(
         select(directives.c.version).where(
-            directives.c.agent_id == agent.id,
+            directives.c.agent_id == lifecycle.agent.id,
             directives.c.status == "proposed",
             directives.c.origin == "critic",
         )
@@ -122,10 +123,17 @@ async def _obstacle(lifecycle: Lifecycle, agent: Agent) -> str | None:
     return f"version {waiting} is waiting to be approved or rejected" if waiting else None
 
 
-async def _begin(lifecycle: Lifecycle, agent: Agent, trigger: Trigger) -> UUID:
+async def _overtaken(lifecycle: Lifecycle, briefed: Agent) -> str | None:
+    """Why a proposal made for the agent as it was cannot stand now."""
+    if lifecycle.agent.definition.guardrails != briefed.definition.guardrails:
+        return "the guardrails changed during the step"
+    return await _obstacle(lifecycle)
+
+
+async def _begin(lifecycle: Lifecycle, trigger: Trigger) -> UUID:
     step_id = uuid4()
     await lifecycle.connection.execute(
-        insert(steps).values(id=step_id, agent_id=agent.id, trigger=trigger, status="pending")
+        insert(steps).values(id=step_id, agent_id=lifecycle.agent.id, trigger=trigger, status="pending")
     )
     await lifecycle.connection.execute(new_errand(OPTIMIZE, step_id))
     return step_id
@@ -146,7 +154,7 @@ async def _store(
     node: Node, agent: Agent, step_id: UUID, outcome: Outcome, readings: dict[UUID, Reading]
 ) -> None:
     async with changing(node, agent) as lifecycle:
-        cause = await _obstacle(lifecycle, agent) if outcome.status == "proposed" else None
+        cause = await _overtaken(lifecycle, agent) if outcome.status == "proposed" else None
         if not await _close(
             lifecycle,
             step_id,
@@ -163,7 +171,8 @@ async def _store(
             await lifecycle.connection.execute(
                 update(steps).where(steps.c.id == step_id).values(version=version)
             )
-            if agent.definition.directive.approval == "automatic" and not lifecycle.obstacle_to_a_trial():
+            is_automatic = lifecycle.agent.definition.directive.approval == "automatic"
+            if is_automatic and not lifecycle.obstacle_to_a_trial():
                 await lifecycle.approve(version, "critic", "Approval is automatic.")
 
 

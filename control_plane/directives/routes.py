@@ -19,7 +19,6 @@ from control_plane.paging import Position
 from control_plane.web.bodies import JsonRoute
 from control_plane.web.dependencies import NodeDep, OwnAgent, Page, Paging, PagingDep, found
 from control_plane.web.problems import Problem
-from optimizer.conflicts import guardrail_in_conflict
 from optimizer.critic import plain
 from reducer.redaction import redact_text
 
@@ -99,10 +98,8 @@ async def act_on_directive(
     why: Why | None = None,
 ) -> views.DirectiveView:
     """`approve` begins a trial, and `activate` skips it. `pin` activates, and stops the optimizer."""
-    row, reason = found(await store.version(version), "version"), why.reason if why else None
-    is_unvetted = action == "approve" and row.origin == "critic"
-    if is_unvetted and (number := guardrail_in_conflict(row.text, agent.definition.guardrails)):
-        raise Problem(409, f"version {version} conflicts with guardrail {number}, which came after it")
+    found(await store.version(version), "version")
+    reason = why.reason if why else None
     async with changing(node, agent) as lifecycle:
         match action:
             case "approve":

@@ -129,7 +129,45 @@ def test_a_guardrail_refuses_a_proposal_now_and_at_approval(server, model):
 
     assert coached.get(f"/directives/{coached.optimize()['version']}")["text"].startswith("Suggest")
     server.api.patch(coached.path, json={"guardrails": ["Never suggest another dentist."]})
-    assert "guardrail 1" in coached.post("/directives/1/approve", 409)["detail"]
+    for action in ("approve", "activate", "pin"):
+        assert "guardrail 1" in coached.post(f"/directives/1/{action}", 409)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "status", "versions"),
+    [
+        ({"guardrails": ["Never try a tool twice."]}, "skipped", {}),
+        ({"directive": {"approval": "manual"}}, "proposed", {1: "proposed"}),
+    ],
+)
+def test_an_edit_made_while_the_critic_thinks_is_heeded(server, model, edit, status, versions):
+    coached, gate, answer = Coached(server, {"approval": "automatic"}), threading.Event(), critic()
+    model.answer = lambda request: Reply(answer(request), gate=gate)
+    coached.graded(heeds)
+    step = coached.post("/directive/steps", 202)
+    model.wait_for(1)
+    server.api.patch(coached.path, json=edit).raise_for_status()
+    gate.set()
+
+    assert (coached.finished(step)["status"], coached.statuses()) == (status, versions)
+
+
+def test_a_failed_step_does_not_quote_the_endpoint(server, model):
+    coached, gate = Coached(server), threading.Event()
+    coached.graded(heeds)
+    model.answer = lambda request: gate.wait(30) and error(400, "Incorrect API key provided: sk-ours.")
+    step = coached.post("/directive/steps", 202)
+    model.wait_for(1)
+    # On to the last attempt, without its wait.
+    server.sql(
+        "UPDATE errands SET attempts = 2, leased_until = NULL, woken_at = NULL WHERE subject_id = %s",
+        step["id"],
+    )
+    gate.set()
+
+    step = coached.finished(step)
+    assert step["status"] == "failed"
+    assert "sk-ours" not in step["detail"]
 
 
 def test_a_failed_critic_is_tried_again_and_metered(server, model):

@@ -187,6 +187,13 @@ def test_a_trial_keeps_its_terms_and_ends_at_its_limit(server):
 
     assert (trial["status"], trial["terms"]["metric"]) == ("inconclusive", "deterministic_score")
     assert coached.get("/directive")["active"] is None
+    assert trial["progress"]["canary_calls"] == 3
+
+
+@pytest.mark.parametrize("fields", [{"mode": "observe"}, {"holdout": 1}])
+def test_no_trial_begins_that_could_get_no_call(server, fields):
+    refusal = Coached(server, **fields).post("/directives", 409, text="Be brief.", status="canary")
+    assert "no call would get the directive" in refusal["detail"]
 
 
 def test_a_trial_waits_for_an_earlier_call_that_is_still_live(coached):
