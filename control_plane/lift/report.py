@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Double, Integer, RowMapping, Select, cast, func, select
 
+from control_plane.calls.views import View
 from control_plane.storage.database import Database
 from control_plane.storage.tables import calls
 from grading.intervals import Sample
@@ -35,17 +36,13 @@ _SOME_OUTCOMES_MISSING = (
 )
 
 
-class _View(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
-
-class ArmView(_View):
+class ArmView(View):
     calls: int
     compared: int
     mean: float | None
 
 
-class MeasureView(_View):
+class MeasureView(View):
     """Supervised less holdout, with a 95% interval."""
 
     status: Literal["measured", "not enough calls"]

@@ -43,12 +43,12 @@ ORDINARY = Lane(
     at_once=4,
     at_once_while_failing=1,
 )
-_TRIAL = ALERT._replace(pauses=())
+_TRIED_ONCE = ALERT._replace(pauses=())
 
 PROMPT_TYPES: tuple[str, ...] = (*ALERTS.values(), TEST)
 
 
 def lane_of(message_type: str) -> Lane:
     if message_type == TEST:
-        return _TRIAL
+        return _TRIED_ONCE
     return ALERT if message_type in PROMPT_TYPES else ORDINARY
