@@ -139,7 +139,7 @@ class Lifecycle:
             await self._note("promoted", version, "operator", reason)
 
     async def roll_back(self, version: int, reason: str | None) -> None:
-        """A canary leaves its trial. The active version gives way to the last one retired, or to none."""
+        """A canary leaves its trial. The active version gives way to the one before it, or to none."""
         status = (await self._row(version)).status
         if status == "rolled_back":
             return
@@ -149,8 +149,8 @@ class Lifecycle:
         await self._mark(version, "rolled_back")
         if status == "active":
             self._set(active=None)
-            retired = select(directives).where(self._own, directives.c.status == "retired")
-            rows = await self.connection.execute(retired.order_by(directives.c.activated_at.desc()).limit(1))
+            served = select(directives).where(self._own, directives.c.activated_at.is_not(None))
+            rows = await self.connection.execute(served.order_by(directives.c.activated_at.desc()).limit(1))
             if (earlier := rows.first()) is not None:
                 await self._make_active(_wording(earlier))
         await self._note("rolled_back", version, "operator", reason)
@@ -200,6 +200,9 @@ class Lifecycle:
         return (await self.connection.execute(query)).one()
 
     async def _mark(self, version: int, status: Status, **columns: Any) -> None:
+        if status == "rolled_back":
+            # So that no later rollback returns to it.
+            columns["activated_at"] = None
         marking = update(directives).where(self._own, directives.c.version == version)
         await self.connection.execute(marking.values(status=status, **columns))
 

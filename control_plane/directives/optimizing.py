@@ -32,6 +32,7 @@ StepStatus = Literal["pending", "proposed", "unchanged", "refused", "skipped", "
 
 _RETRY_SECONDS = (1.0, 30.0)
 _MOST_ATTEMPTS = len(_RETRY_SECONDS) + 1
+_HINT = "`sidecar doctor` checks its endpoint"
 _NO_REPORTS = "the agent has no graded production call to learn from"
 
 
@@ -78,7 +79,7 @@ async def run(node: Node, step_id: UUID, attempt: int) -> float | None:
             return _RETRY_SECONDS[attempt - 1]
         # The cause of an unreadable reply may quote it, and the reply may quote a caller.
         cause = "its reply could not be read" if failure.kind == "garbage" else shown_cause(failure)
-        await _end(node, agent, step_id, "failed", f"the critic failed: {cause}")
+        await _end(node, agent, step_id, "failed", f"the critic failed: {cause}. {_HINT}")
     return None
 
 

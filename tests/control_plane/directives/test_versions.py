@@ -95,6 +95,15 @@ def test_rolling_back_walks_back_through_what_was_active(coached):
     )
 
 
+def test_a_rollback_returns_to_an_earlier_version_that_is_being_tried_again(coached):
+    for text in ("First.", "Second."):
+        coached.write(text, "active")
+    coached.post("/directives/1/approve")
+    coached.post("/directives/2/rollback")
+
+    assert coached.statuses() == {1: "active", 2: "rolled_back"}
+
+
 def test_a_pin_ends_the_trial_and_allows_no_other(server, coached):
     coached.write("First.", "active")
     coached.write("Second.", "canary")
