@@ -36,6 +36,8 @@ class Api:
                 method, self.url + path, headers=self.headers, timeout=_SECONDS, trust_env=False, **options
             )
             body = None if response.status_code == 204 else response.json()
+        except UnicodeEncodeError:
+            raise StartupError("Some of the text given is not valid Unicode, so it cannot be sent.") from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             cause = "its answer is not JSON" if isinstance(error, ValueError) else str(error) or "no answer"
             raise StartupError(

@@ -61,7 +61,7 @@ def test(
     from sidecar_oracle.testing.running import fetch_run, play, transcripts_of
     from sidecar_oracle.testing.server import server
     from sidecar_oracle.testing.showing import results_as_text
-    from sidecar_oracle.testing.suites import read_suites
+    from sidecar_oracle.testing.suites import is_yaml, read_suites
     from sidecar_oracle.testing.verdict import EXIT_STATUS, check_comparable, compare, read_baseline
 
     overrides: dict[str, Any] = {"paired": paired, "repeats": repeats}
@@ -80,6 +80,9 @@ def test(
             )
             return
         for path in filter(None, (junit, save)):
+            # `--junit *.yaml` would take the first suite for the report's name.
+            if is_yaml(path):
+                raise StartupError(f"{path} is named like a suite, and results are not written over one.")
             check_writable(path)
         needs = [f"{each.file.path}: a target given as `agent`" for each in suites if each.stored_agent]
         needs += [f"The baseline {each}" for each in earlier_runs]

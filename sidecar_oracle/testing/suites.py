@@ -1,6 +1,7 @@
 """Suite files: found, read, and checked as far as that needs no server."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -17,7 +18,6 @@ from sidecar_oracle.agents.files import AgentFile, Place, fill_secrets, read_age
 from sidecar_oracle.private.errors import StartupError
 
 _MOST_FAULTS = 20
-_SUFFIXES = (".yaml", ".yml")
 _JSON_VALUES = ("result", "with", "when", "definition", "settings", "parameters", "endpoint")
 _TEXT = (
     "name",
@@ -78,6 +78,10 @@ def read_suites(
     return _chosen(list(suites.values()), patterns) if patterns else list(suites.values())
 
 
+def is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
 def read_suite_file(path: Path) -> AgentFile:
     return read_settings(path, "suite", "scenarios:", _is_text)
 
@@ -90,12 +94,18 @@ def target_of(file: AgentFile) -> tuple[Any, AgentFile | None]:
     fill_secrets(file, target, ("target",))
     if "agent_file" not in target:
         return target, None
-    if not isinstance(name := target["agent_file"], str) or not (path := file.path.parent / name).is_file():
+    if not isinstance(name := target["agent_file"], str) or not _is_file(path := file.path.parent / name):
         cause = f"there is no file {name!r}, counting from this file's folder"
         raise StartupError(one_line(file.complaint(("target", "agent_file"), cause)))
     checked(agent_file := read_agent_file(path))
     rest = {name: value for name, value in target.items() if name != "agent_file"}
     return rest | {"definition": agent_file.fields}, agent_file
+
+
+def _is_file(path: Path) -> bool:
+    with suppress(OSError):
+        return path.is_file()
+    return False
 
 
 def _files(path: Path) -> Iterator[AgentFile]:
@@ -105,7 +115,7 @@ def _files(path: Path) -> Iterator[AgentFile]:
     found = (
         each
         for each in sorted(path.rglob("*"))
-        if each.suffix.lower() in _SUFFIXES
+        if is_yaml(each)
         and each.is_file()
         and not any(part.startswith(".") for part in each.relative_to(path).parts)
     )

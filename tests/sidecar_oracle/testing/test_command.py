@@ -70,3 +70,15 @@ def test_with_no_server_a_temporary_one_is_used_and_removed(model, suite, tmp_pa
     assert (list(scratch.iterdir()), (tmp_path / "data").exists()) == ([], False)
     misconfigured = sidecar("test", suite, model_base_url="ftp://127.0.0.1", **settings)
     assert (misconfigured.returncode, "SIDECAR_MODEL_BASE_URL" in misconfigured.stderr) == (2, True)
+
+
+def test_results_are_not_written_over_a_suite(server, suite):
+    before = suite.read_text()
+    done = server.run("test", "--junit", suite, suite)
+    assert (done.returncode, suite.read_text()) == (2, before)
+
+
+def test_odd_input_gets_its_own_cause(server, suite):
+    suite.write_text(f"target: {{agent_file: {'a' * 300}}}\n{SCENARIOS}")
+    assert "suite.yaml:1: target.agent_file: there is no file" in server.run("test", suite).stderr
+    assert "not valid Unicode" in server.run("scenarios", "from-call", "\udcff").stderr
