@@ -1,20 +1,18 @@
 """Stages drafted by a model from a description. A draft is text to edit, and is never saved here."""
 
 import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from agent_factory.script import Fault, Script, faults_in, faults_of_validation
 from agent_factory.tools import ToolSpec
-from inference.models import ModelFailure, Models, Role
-from reducer.usage import Usage
+from inference.models import ModelFailure, Models, OnUsage, Role, metered
 
 DRAFTER: Role = "critic"
 
 Shape = TypeVar("Shape", bound=BaseModel)
-OnUsage = Callable[[Usage], Awaitable[None]]
 
 _TRIES = 3
 _SECONDS = 60
@@ -70,14 +68,8 @@ async def faultless(
         {"role": "user", "content": json.dumps(wanted, ensure_ascii=False)},
     ]
     for _ in range(_TRIES):
-        try:
-            answer = await models.ask(DRAFTER, messages, shape, deadline=_SECONDS, max_tokens=4000)
-        except ModelFailure as failure:
-            if on_usage and failure.usage:
-                await on_usage(failure.usage)
-            raise
-        if on_usage:
-            await on_usage(answer.usage)
+        asking = models.ask(DRAFTER, messages, shape, deadline=_SECONDS, max_tokens=4000)
+        answer = await metered(asking, on_usage)
         if not (faults := "; ".join(map(str, faults_of(answer.value)[:10]))):
             return answer.value
         messages += [

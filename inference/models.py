@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar, get_args
 
@@ -31,6 +31,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 FailureKind = Literal["timeout", "error", "rate_limited", "refused", "garbage", "circuit_open"]
 
 Shape = TypeVar("Shape", bound=BaseModel)
+OnUsage = Callable[[Usage], Awaitable[None]]
 
 _LONGEST_CAUSE = 300
 _BYTES_PER_TOKEN = 4
@@ -60,6 +61,21 @@ class _Line:
     endpoint: Endpoint
     breaker: Breaker = field(default_factory=Breaker)
     dialects: dict[type[BaseModel], Dialect] = field(default_factory=dict)
+
+
+async def metered(asking: Awaitable[Answer[Shape]], on_usage: OnUsage | None) -> Answer[Shape]:
+    """A request that fails may cost money too."""
+    usage = None
+    try:
+        answer = await asking
+        usage = answer.usage
+        return answer
+    except ModelFailure as failure:
+        usage = failure.usage
+        raise
+    finally:
+        if on_usage and usage:
+            await on_usage(usage)
 
 
 @dataclass

@@ -1,13 +1,13 @@
 """One step: ask for a proposal, and refuse it unless both the rules and a second reading pass it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel
 
 from adapters.plain_text import one_line
-from inference.models import ModelFailure, Models
+from inference.models import Models, OnUsage, metered
 from inference.prompt_data import as_json
 from optimizer import prompt
 from optimizer.attention import Band
@@ -16,7 +16,6 @@ from optimizer.conflicts import guardrail_in_conflict, overreach
 from optimizer.privacy import personal_detail
 from oracle.gate.words import words_of
 from reducer.decisions import NOTE_MARKER
-from reducer.usage import Usage
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -61,7 +60,7 @@ class Critic:
     """`meter` is told of each request, failed ones too."""
 
     models: Models
-    meter: Callable[[Usage], Awaitable[None]]
+    meter: OnUsage
     brief: Brief
     earlier: Sequence[Earlier]
     bands: Sequence[Band]
@@ -113,21 +112,15 @@ class Critic:
         return None
 
     async def _ask(self, messages: list[dict[str, str]], shape: type[Shape], temperature: float) -> Shape:
-        try:
-            answer = await self.models.ask(
-                "critic",
-                messages,
-                shape,
-                deadline=_DEADLINE_SECONDS,
-                max_tokens=_MOST_TOKENS,
-                temperature=temperature,
-            )
-        except ModelFailure as failure:
-            if failure.usage is not None:
-                await self.meter(failure.usage)
-            raise
-        await self.meter(answer.usage)
-        return answer.value
+        asking = self.models.ask(
+            "critic",
+            messages,
+            shape,
+            deadline=_DEADLINE_SECONDS,
+            max_tokens=_MOST_TOKENS,
+            temperature=temperature,
+        )
+        return (await metered(asking, self.meter)).value
 
 
 def plain(text: str) -> str:

@@ -5,10 +5,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from adapters.payload import tool_arguments
-from agent_factory.drafting import OnUsage, faultless
+from agent_factory.drafting import faultless
 from agent_factory.script import Fault, faults_of_validation
 from agent_factory.simulation.scenario import Scenario, Subject, faults_in_scenarios
-from inference.models import Models
+from inference.models import Models, OnUsage
 from inference.prompt_data import cut
 
 MOST_DRAFTED = 10

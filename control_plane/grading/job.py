@@ -21,7 +21,7 @@ from grading.ssr.exhibit import exhibit_of
 from grading.ssr.flow import judge_call
 from grading.ssr.nodes import Case
 from inference.dialect import Messages
-from inference.models import Answer, ModelFailure
+from inference.models import Answer, metered
 from reducer.events import CallJudged, JudgeFailed, ModelUsed
 from reducer.judgement import JudgeFailure, Judgement
 from reducer.state import CallState
@@ -89,24 +89,13 @@ class _MeteredJudge:
             raise _Overtaken
         if cause := await cap_reached(node.database, self.agent, state):
             raise LostVote("spending_cap", cause)
-        try:
-            answer = await node.models.ask(
-                "judge",
-                prompt,
-                JudgeAnswer,
-                deadline=deadline,
-                max_tokens=max_tokens,
-                temperature=temperature,
-            )
-        except ModelFailure as failure:
-            await self._meter(failure.usage)
-            raise
-        await self._meter(answer.usage)
-        return answer
+        asking = node.models.ask(
+            "judge", prompt, JudgeAnswer, deadline=deadline, max_tokens=max_tokens, temperature=temperature
+        )
+        return await metered(asking, self._meter)
 
-    async def _meter(self, usage: Usage | None) -> None:
-        if usage is not None:
-            await self.node.log.append(self.lease.call, lambda change: change.add(ModelUsed(usage=usage)))
+    async def _meter(self, usage: Usage) -> None:
+        await self.node.log.append(self.lease.call, lambda change: change.add(ModelUsed(usage=usage)))
 
 
 def _is_owed_on(state: CallState, basis: str | None) -> bool:

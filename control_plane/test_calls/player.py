@@ -32,7 +32,7 @@ from control_plane.test_calls.target import subject_of
 from control_plane.test_calls.views import CallResult, Outcome
 from control_plane.usage.caps import cap_reached
 from inference.dialect import Messages
-from inference.models import ModelFailure
+from inference.models import ModelFailure, metered
 from reducer.assignment import Assignment
 from reducer.events import CursorMoved, Event, ModelUsed
 from reducer.judgement import RUBRIC, Label
@@ -160,16 +160,12 @@ class Player:
         node = self._node
         if cause := await cap_reached(node.database, self._agent, await node.log.state(self._call.id)):
             raise Unplayable(f"the caller's model was not asked: {cause}")
+        asking = node.models.ask(CALLER, messages, Utterance, deadline=_CALLER_SECONDS, temperature=0.7)
         try:
-            answer = await node.models.ask(
-                CALLER, messages, Utterance, deadline=_CALLER_SECONDS, temperature=0.7
-            )
+            answer = await metered(asking, lambda usage: self._log(ModelUsed(usage=usage)))
         except ModelFailure as failure:
-            if failure.usage is not None:
-                await self._log(ModelUsed(usage=failure.usage))
             logger.warning("test call %s: the caller's model failed: %s", self._call.id, failure)
             raise Unplayable(f"the caller's model gave no usable answer: {shown_cause(failure)}") from None
-        await self._log(ModelUsed(usage=answer.usage))
         return answer.value
 
     async def _log(self, event: Event) -> None:
