@@ -52,6 +52,11 @@ class Directory:
             await self.reload(agent_id)
         return self._agents[agent_id]
 
+    async def latest(self, agent_id: UUID) -> Agent:
+        """As it is stored now, which may be newer than this node's copy."""
+        await self.reload(agent_id)
+        return self._agents[agent_id]
+
     async def admit(self, agent_id: UUID, use: TokenUse, token: str) -> Agent | None:
         """The agent whose URL this is. Raises `Unavailable` rather than guess."""
         if time.monotonic() - self._refreshed_at > self._max_age:

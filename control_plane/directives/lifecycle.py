@@ -235,8 +235,7 @@ async def changing(node: Node, agent: Agent) -> AsyncIterator[Lifecycle]:
     async with node.database.transaction() as connection:
         await connection.execute(select(agents.c.id).where(own).with_for_update(key_share=True))
         # The agent may have been edited since the caller read it.
-        await node.directory.reload(agent.id)
-        lifecycle = Lifecycle(connection, await node.directory.get(agent.id))
+        lifecycle = Lifecycle(connection, await node.directory.latest(agent.id))
         before = lifecycle.standing
         yield lifecycle
         if lifecycle.standing == before:

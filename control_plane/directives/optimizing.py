@@ -70,8 +70,7 @@ async def run(node: Node, step_id: UUID, attempt: int) -> float | None:
         step = (await connection.execute(select(steps).where(steps.c.id == step_id))).one()
     if step.status != "pending":
         return None
-    await node.directory.reload(step.agent_id)
-    agent = await node.directory.get(step.agent_id)
+    agent = await node.directory.latest(step.agent_id)
     try:
         await _optimize(node, agent, step_id, attempt)
     except ModelFailure as failure:

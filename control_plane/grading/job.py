@@ -42,8 +42,7 @@ async def run(node: Node, lease: Lease) -> float | None:
     if not state.judging.is_owed:
         return None
     # The settings that made this due may be newer than this node's copy.
-    await node.directory.reload(lease.call.agent_id)
-    agent = await node.directory.get(lease.call.agent_id)
+    agent = await node.directory.latest(lease.call.agent_id)
     if cause := obstacle(agent, state):
         return await _store(node, lease, state, lambda change: fall_back(change, cause))
     judge = _MeteredJudge(node, lease, agent, state.judging.basis)

@@ -29,8 +29,7 @@ class PersonsLabel(Strict):
 
 
 async def request_judgement(node: Node, call: CallRow) -> None:
-    await node.directory.reload(call.agent_id)
-    agent = await node.directory.get(call.agent_id)
+    agent = await node.directory.latest(call.agent_id)
 
     def build(change: Change) -> None:
         if change.state.ended and change.state.report is None:

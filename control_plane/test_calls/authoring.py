@@ -68,8 +68,7 @@ async def suite_from_call(node: NodeDep, call: OwnCall) -> WrittenSuite:
     state = await node.log.state(call.id, at_least=call.last_seq)
     if not state.ended:
         raise Problem(409, "the call has not ended")
-    await node.directory.reload(call.agent_id)
-    agent = await node.directory.get(call.agent_id)
+    agent = await node.directory.latest(call.agent_id)
     if agent.definition.conversation is not None and not agent.deleted:
         target, notes = {"agent": str(agent.id)}, []
         tools = list(subject_of(agent.definition, ()).tools)

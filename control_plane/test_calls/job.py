@@ -64,8 +64,8 @@ class _Playing:
         return self._error
 
     async def _agent(self, factory: Factory) -> Agent:
-        await self._node.directory.reload(agent_id := self._attempt.run.agent_id)
-        agent = await factory.as_of(await self._node.directory.get(agent_id), self._outline.agent_version)
+        stored = await self._node.directory.latest(self._attempt.run.agent_id)
+        agent = await factory.as_of(stored, self._outline.agent_version)
         proxy = agent.definition.proxy.model_copy(update={"deadline_ms": _DEADLINE_MS})
         changes = {"name": self._outline.agent_name, "proxy": proxy}
         return replace(agent, definition=agent.definition.model_copy(update=changes))
