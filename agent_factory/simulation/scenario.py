@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from agent_factory.engine import LONGEST_TURN
-from agent_factory.fields import Name, Sentence, Strict
+from agent_factory.fields import Criterion, Name, Sentence, Strict
 from agent_factory.script import Fault, Variables, listed
 from agent_factory.simulation.assertions import MOST_TURNS, Assertion, spoken
 from agent_factory.simulation.stubs import Stubs
@@ -20,11 +20,6 @@ Line = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_TURN),
     BeforeValidator(spoken),
 ]
-
-
-class Criterion(Strict):
-    name: Name
-    description: Sentence | None = None
 
 
 class Scenario(Strict):

@@ -8,7 +8,7 @@ from pydantic_core import InitErrorDetails
 
 from adapters.registry import ADAPTERS
 from adapters.vendor_api import Options
-from agent_factory.fields import Name, Seconds, Secret, Sentence, Strict, Url
+from agent_factory.fields import Criterion, Name, Seconds, Secret, Sentence, Strict, Url
 from agent_factory.script import GO_TO_STAGE, Fault, Script, faults_in
 from agent_factory.stages import STAGE_TOOL
 from agent_factory.templates import TEMPLATE_NAMES, TemplateName, laid_over, template
@@ -27,11 +27,6 @@ from reducer.truth.tools import check_declarations
 
 _DEFAULTS = CallConfig()
 _WHEN_WE_TALK: dict[str, Any] = {"conversation": {}, "toolbox": {}, "proxy": {"sentence_gate": True}}
-
-
-class Criterion(Strict):
-    name: Name
-    description: Sentence | None = None
 
 
 class Tool(Strict):
@@ -172,6 +167,12 @@ class Definition(Strict):
             "provider_options.api_url": self.provider_options.get("api_url"),
         }
         return {name: url for name, url in urls.items() if url}
+
+    def named_criteria(self) -> list[Criterion]:
+        """One that is only a sentence is named by it, though a name could not be so long."""
+        return [
+            Criterion.model_construct(name=each) if isinstance(each, str) else each for each in self.criteria
+        ]
 
     def rescuers(self) -> list[Destination]:
         """Who takes over a phone call that has failed: one destination, or none."""

@@ -32,8 +32,7 @@ def brief_of(agent: Agent) -> Brief:
         metric=definition.directive.metric,
         objective=definition.objective,
         criteria=tuple(
-            each if isinstance(each, str) else f"{each.name}: {each.description or ''}".rstrip(": ")
-            for each in definition.criteria
+            ": ".join(filter(None, (each.name, each.description))) for each in definition.named_criteria()
         ),
         guardrails=tuple(definition.guardrails),
         instructions="\n".join(filter(None, (definition.preamble, *prompts))),

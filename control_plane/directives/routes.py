@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends
 from pydantic import AfterValidator, Field
 from sqlalchemy import Row, Table, tuple_
 
-from agent_factory.fields import Sentence, Strict
+from agent_factory.fields import Remark, Strict
 from control_plane.directives import views
 from control_plane.directives.lifecycle import changing
 from control_plane.directives.optimizing import request_step
@@ -35,9 +35,6 @@ def _wording(text: str) -> str:
     if redact_text(text) != text:
         raise ValueError("must not hold a card number")
     return text
-
-
-Remark = Annotated[Sentence, AfterValidator(redact_text)]
 
 
 class NewDirective(Strict):

@@ -37,10 +37,7 @@ def is_settled_by_tools(state: CallState) -> bool:
 def rubric_of(agent: Agent, state: CallState) -> Rubric:
     if state.is_test and RUBRIC in state.cursor:
         return msgspec.convert(state.cursor[RUBRIC], Rubric)
-    criteria = (
-        Criterion(each) if isinstance(each, str) else Criterion(each.name, each.description)
-        for each in agent.definition.criteria
-    )
+    criteria = (Criterion(each.name, each.description) for each in agent.definition.named_criteria())
     return Rubric(agent.definition.objective, tuple(criteria))
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from agent_factory.fields import Name, Sentence, Strict
+from agent_factory.fields import Name, Remark, Sentence, Strict
 from control_plane.calls.store import CallRow, ref_of
 from control_plane.grading.eligibility import obstacle
 from control_plane.grading.trigger import KIND, ask_for
@@ -24,7 +24,7 @@ class PersonsLabel(Strict):
 
     label: Label | None
     criterion: Sentence | None = None
-    reason: Annotated[Sentence, AfterValidator(redact_text)] | None = None
+    reason: Remark | None = None
     by: Annotated[Name, AfterValidator(redact_text)] | None = None
 
 

@@ -15,7 +15,7 @@ from pydantic import (
 
 from agent_factory.fields import Strict
 from agent_factory.script import GO_TO_STAGE, Prompt, Words, faults_of_validation
-from agent_factory.simulation.scenario import Criterion, Subject
+from agent_factory.simulation.scenario import Subject
 from agent_factory.tools import ToolSpec, specs
 from agent_factory.tools.schemas import checked_schema
 from control_plane.agents.definition import Definition, Tool, patched
@@ -152,8 +152,5 @@ def subject_of(definition: Definition, prompt_tools: Sequence[PromptTool]) -> Su
         tools=specs(toolbox) | {tool.name: tool.spec() for tool in prompt_tools},
         stages=[stage.name for stage in script.stages],
         objective=definition.objective,
-        criteria=[
-            Criterion.model_construct(**({"name": each} if isinstance(each, str) else each.model_dump()))
-            for each in definition.criteria
-        ],
+        criteria=definition.named_criteria(),
     )
