@@ -5,9 +5,8 @@ Pooling would mistake a change in the traffic for an effect whenever the share h
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
-
-from msgspec import Struct
 
 from grading.intervals import Sample, difference_interval, weighted_mean
 
@@ -21,7 +20,8 @@ class Stratum(NamedTuple):
     holdout: Sample = NO_CALLS
 
 
-class ArmMean(Struct, frozen=True):
+@dataclass(frozen=True)
+class ArmMean:
     """Of the `calls` that have a value, those `compared` are in strata that have both arms."""
 
     calls: int
@@ -29,8 +29,9 @@ class ArmMean(Struct, frozen=True):
     mean: float | None
 
 
-class Lift(Struct, frozen=True, kw_only=True):
-    """With enough calls, the means weigh the strata alike, and so differ by `difference`."""
+@dataclass(frozen=True, kw_only=True)
+class Lift:
+    """Supervised less holdout, with a 95% interval. Once measured, the means differ by `difference`."""
 
     status: Literal["measured", "not enough calls"]
     supervised: ArmMean

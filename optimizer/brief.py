@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from msgspec import Struct
-
 from reducer.state import CallState
 
 
-class Measured(Struct, frozen=True, kw_only=True):
-    """How calls went under one version. Versions ran at different times, so only a trial compares them."""
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """Supervised production calls. Versions ran at different times, so only a trial compares them fairly."""
 
     calls: int
     deterministic_score: float

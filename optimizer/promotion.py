@@ -1,6 +1,7 @@
 """Whether a canary is promoted or rolled back. The answer may be asked for after every call."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -53,7 +54,8 @@ class Decision(Struct, frozen=True):
     reason: str
 
 
-class Progress(Struct, frozen=True, kw_only=True):
+@dataclass(frozen=True, kw_only=True)
+class Progress:
     """Each `toward_` runs from 0 to 1. Promotion needs both its own and the guard's at 1."""
 
     canary_calls: int

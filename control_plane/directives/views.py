@@ -14,18 +14,8 @@ from control_plane.directives.lifecycle import Actor, Happening, Status, TrialSt
 from control_plane.directives.optimizing import StepStatus, Trigger
 from control_plane.directives.settings import Terms
 from optimizer.brief import Measured
-from optimizer.promotion import Evidence, progress
-
-
-class MeasuredView(View):
-    """Supervised production calls. Versions ran at different times, so only a trial compares them fairly."""
-
-    calls: int
-    deterministic_score: float
-    false_claim_rate: float
-    completion_rate: float
-    judged_calls: int
-    judged_score: float | None
+from optimizer.promotion import Evidence, Progress, progress
+from reducer.judgement import ScoreSource
 
 
 class DirectiveView(View):
@@ -37,21 +27,7 @@ class DirectiveView(View):
     parent_version: int | None
     step_id: UUID | None
     created_at: datetime
-    measured: MeasuredView | None
-
-
-class ProgressView(View):
-    """Each `toward_` runs from 0 to 1. Promotion needs both its own and the completion guard's to reach 1."""
-
-    canary_calls: int
-    control_calls: int
-    canary_mean: float | None
-    control_mean: float | None
-    canary_completion: float | None
-    control_completion: float | None
-    toward_promotion: float
-    toward_rollback: float
-    toward_completion_guard: float
+    measured: Measured | None
 
 
 class TrialView(View):
@@ -61,7 +37,7 @@ class TrialView(View):
     terms: Terms
     status: TrialStatus
     reason: str | None
-    progress: ProgressView
+    progress: Progress
     created_at: datetime
     ended_at: datetime | None
 
@@ -103,7 +79,7 @@ class ReportRead(View):
     call_id: UUID
     through_seq: int
     score: float
-    score_source: Literal["deterministic", "judged"]
+    score_source: ScoreSource
 
 
 class StepDetail(StepView):

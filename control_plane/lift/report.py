@@ -3,17 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Double, Integer, RowMapping, Select, cast, func, select
 
-from control_plane.calls.views import View
 from control_plane.storage.database import Database
 from control_plane.storage.tables import calls
 from grading.intervals import Sample
-from grading.lift import Stratum, lift
+from grading.lift import Lift, Stratum, lift
 
 
 def _rate(condition: ColumnElement[Any]) -> ColumnElement[Any]:
@@ -36,23 +35,6 @@ _SOME_OUTCOMES_MISSING = (
 )
 
 
-class ArmView(View):
-    calls: int
-    compared: int
-    mean: float | None
-
-
-class MeasureView(View):
-    """Supervised less holdout, with a 95% interval."""
-
-    status: Literal["measured", "not enough calls"]
-    supervised: ArmView
-    holdout: ArmView
-    difference: float | None
-    interval: tuple[float, float] | None
-    detail: str | None
-
-
 class ByArm(BaseModel):
     supervised: int = 0
     holdout: int = 0
@@ -62,12 +44,12 @@ class LiftReport(BaseModel):
     calls: ByArm
     missing_outcomes: ByArm
     warning: str | None
-    score: MeasureView
-    false_claim_rate: MeasureView
-    standing_false_claim_rate: MeasureView
-    completion_rate: MeasureView
-    outcome: MeasureView
-    outcome_posted_rate: MeasureView
+    score: Lift
+    false_claim_rate: Lift
+    standing_false_claim_rate: Lift
+    completion_rate: Lift
+    outcome: Lift
+    outcome_posted_rate: Lift
 
 
 async def lift_report(
@@ -91,10 +73,7 @@ async def lift_report(
         calls=ByArm(**counted),
         missing_outcomes=ByArm(**missing),
         warning=_SOME_OUTCOMES_MISSING if 0 < missing.total() < counted.total() else None,
-        **{
-            name: MeasureView.model_validate(lift(_strata(rows, name), is_bounded=name != _UNBOUNDED))
-            for name in _MEASURES
-        },
+        **{name: lift(_strata(rows, name), is_bounded=name != _UNBOUNDED) for name in _MEASURES},
     )
 
 

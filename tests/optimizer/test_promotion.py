@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import islice, pairwise
 
 import msgspec
@@ -48,7 +48,7 @@ def stored(evidence):
 
 def test_no_calls_are_no_evidence():
     assert weighed([]) == Evidence() and decision(Evidence()) is None
-    assert msgspec.structs.astuple(progress(Evidence())) == (0, 0, None, None, None, None, 0, 0, 0)
+    assert astuple(progress(Evidence())) == (0, 0, None, None, None, None, 0, 0, 0)
 
 
 def test_a_better_canary_is_promoted_and_later_calls_change_nothing():
