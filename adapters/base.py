@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from adapters.actions import Action
 from adapters.capabilities import Capabilities
+from adapters.guide import Guide
 from adapters.llm_socket import LlmSocket
 from adapters.vendor_api import OptionsT, VendorApi
 from reducer.config import Sight
@@ -22,11 +23,30 @@ Direction = Literal["server", "client"]
 
 
 class Malformed(ValueError):
-    """The message cannot be understood. The text names the cause and is shown to the sender."""
+    """The message cannot be understood. The text names the cause and is shown to the sender.
+
+    A text that may quote the message comes with an `unquoted` one, which is fit to be stored.
+    """
+
+    def __init__(self, text: str, unquoted: str | None = None) -> None:
+        super().__init__(text)
+        self.unquoted = unquoted or text
 
 
 class Unauthentic(ValueError):
-    """The signature is missing, wrong or stale."""
+    """The signature is missing, wrong or stale. The text quotes nothing from the request."""
+
+
+class Unsigned(Unauthentic):
+    pass
+
+
+class Stale(Unauthentic):
+    pass
+
+
+class NeverSigned(Unauthentic):
+    """The agent has a secret, and its platform has no signature to check against it."""
 
 
 class Message(Struct, frozen=True):
@@ -61,6 +81,7 @@ class PastCall(Struct, frozen=True):
 class Adapter(ABC, Generic[OptionsT]):
     name: ClassVar[str]
     capabilities: ClassVar[Capabilities]
+    guide: ClassVar[Guide]
     options_type: type[OptionsT]
     api: VendorApi[OptionsT] | None = None
     llm_socket: LlmSocket | None = None
@@ -89,7 +110,7 @@ class Adapter(ABC, Generic[OptionsT]):
 
     def verify(self, request: SignedRequest, secret: str, options: OptionsT) -> None:
         """Raise `Unauthentic` unless the platform signed this webhook."""
-        raise Unauthentic(f"{self.capabilities.title} signs no webhooks: use the agent's stream_url")
+        raise NeverSigned(f"{self.capabilities.title} signs no webhooks: use the agent's stream_url")
 
     def decode_webhook(self, body: bytes, content_type: str) -> Any | None:
         """The value of a body that is not JSON. None has it read as JSON."""

@@ -3,6 +3,7 @@
 from adapters.actions import Action, Pull
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.generic import Generic
+from adapters.guides.own_stack import FACTORY
 from adapters.vendor_api import Options
 from reducer.decisions import Decision
 from reducer.state import CallState
@@ -10,6 +11,7 @@ from reducer.state import CallState
 
 class Factory(Generic):
     name = "factory"
+    guide = FACTORY
     capabilities = Capabilities(
         title="Agent factory",
         features=Features(

@@ -8,6 +8,7 @@ from adapters.actions import Action, ControlPost, Frame
 from adapters.base import Adapter, Malformed, Message, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.echo import is_our_note
+from adapters.guides.own_stack import GENERIC
 from adapters.payload import identifier, number, plausible_time, required_text, text
 from adapters.signatures import verify_standard_webhook
 from adapters.vendor_api import Options
@@ -21,6 +22,7 @@ _TYPES: dict[str, type[Event]] = {kind.__struct_config__.tag: kind for kind in g
 
 class Generic(Adapter[Options]):
     name = "generic"
+    guide = GENERIC
     capabilities = Capabilities(
         title="Any other stack",
         features=Features(
@@ -55,8 +57,9 @@ class Generic(Adapter[Options]):
         for index, fields in enumerate(listed):
             try:
                 event = _event(fields)
-            except (Malformed, msgspec.ValidationError) as error:
-                raise Malformed(f"events[{index}]: {error}" if "events" in body else str(error)) from None
+            except Malformed as error:
+                place = f"events[{index}]: " if "events" in body else ""
+                raise Malformed(f"{place}{error}", place + error.unquoted) from None
             if not (isinstance(event, Speech) and event.role == "caller" and is_our_note(event.text)):
                 events.append(event)
         return events
@@ -83,4 +86,9 @@ def _event(fields: Any) -> Event:
     for name in ("position", "revision"):
         if fields.get(name) is not None and number(fields, name) is None:
             raise Malformed(f"{name} must be a number below 1e18")
-    return msgspec.convert(fields, _TYPES[kind])
+    try:
+        return msgspec.convert(fields, _TYPES[kind])
+    except msgspec.ValidationError as error:
+        names = _TYPES[kind].__struct_fields__
+        named = next((name for name in names if str(error).endswith((f"`$.{name}`", f"`{name}`"))), "a field")
+        raise Malformed(str(error), f"in a {kind} event, {named} is missing or has a wrong value") from None

@@ -4,6 +4,7 @@ from typing import Any
 
 from adapters.base import Message
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.frameworks import PIPECAT
 from adapters.in_process import InProcess, epoch, required_id
 from adapters.payload import field, identifier, iso_time, required_text, text, tool_arguments
 from reducer.events import (
@@ -30,6 +31,7 @@ _SPEAKING: dict[str, tuple[Role, bool]] = {
 
 class Pipecat(InProcess):
     name = "pipecat"
+    guide = PIPECAT
     capabilities = Capabilities(
         title="Pipecat",
         features=Features(

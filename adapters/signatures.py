@@ -4,7 +4,7 @@ import base64
 import hmac
 import math
 
-from adapters.base import SignedRequest, Unauthentic
+from adapters.base import SignedRequest, Stale, Unauthentic, Unsigned
 
 TOLERANCE_SECONDS = 300
 
@@ -12,7 +12,7 @@ TOLERANCE_SECONDS = 300
 def header(request: SignedRequest, name: str) -> str:
     value = request.headers.get(name.lower())
     if not value:
-        raise Unauthentic(f"the {name} header is missing")
+        raise Unsigned(f"the {name} header is missing")
     return value
 
 
@@ -23,9 +23,7 @@ def same(offered: str, expected: str) -> bool:
 
 def require_fresh(signed_at: float, now: float, tolerance: float = TOLERANCE_SECONDS) -> None:
     if not abs(now - signed_at) <= tolerance:
-        raise Unauthentic(
-            f"the signature is stale: its timestamp is more than {tolerance:g} s from our clock"
-        )
+        raise Stale(f"the signature is stale: its timestamp is more than {tolerance:g} s from our clock")
 
 
 def epoch_seconds(stamp: str) -> float:

@@ -11,6 +11,7 @@ from control_plane.background import Background
 from control_plane.delivery.courier import Courier
 from control_plane.log.call_log import CallLog
 from control_plane.outbound import Outbound
+from control_plane.refusals.tally import FLUSH_SECONDS, Tally
 from control_plane.settings import Settings
 from control_plane.storage.database import Database, Unavailable
 from control_plane.storage.vault import Vault, open_vault
@@ -38,6 +39,7 @@ class Node:
     log: CallLog
     courier: Courier
     supervisor: Supervisor
+    refusals: Tally
 
     @property
     def public_url(self) -> str:
@@ -80,6 +82,9 @@ async def open_node(
         courier = Courier(database, log, directory, outbound, vault, background)
         background.repeat(directory.refresh, REFRESH_SECONDS)
         background.repeat(log.evict, _EVICT_SECONDS)
+        refusals = Tally(database)
+        background.repeat(refusals.flush, FLUSH_SECONDS)
+        stack.push_async_callback(refusals.close)
         yield Node(
             settings=settings,
             database=database,
@@ -94,4 +99,5 @@ async def open_node(
             log=log,
             courier=courier,
             supervisor=Supervisor(log, courier, agents, vault),
+            refusals=refusals,
         )

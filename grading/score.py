@@ -4,6 +4,7 @@ from collections import Counter
 
 from grading.dead_air import dead_air
 from grading.effects import whisper_effects
+from reducer.dismissals import with_dismissals
 from reducer.findings import Deduction, Finding, Report
 from reducer.fold import FOLD_VERSION
 from reducer.state import CallState
@@ -25,13 +26,12 @@ def grade(state: CallState) -> Report:
     """The report on a call. Before the call has ended it is provisional."""
     moments = timeline(state)
     turns = transcript(moments)
-    findings = (
-        *review(moments, seen=state.tools_seen, ended=state.ended),
-        *dead_air(moments, state.config),
-    )
+    found = review(moments, seen=state.tools_seen, ended=state.ended) + dead_air(moments, state.config)
+    findings = with_dismissals(state, found)
+    counted = [finding for finding in findings if not finding.dismissed]
     deductions = _deductions(findings)
     language = main_language(turn for turn in turns if turn.role == "agent") or main_language(turns)
-    false_claims = [finding for finding in findings if finding.kind == "unbacked_claim"]
+    false_claims = [finding for finding in counted if finding.kind == "unbacked_claim"]
     return Report(
         score=round(max(0.0, 1.0 - sum(deduction.points for deduction in deductions)), 4),
         ground_truth=any(deduction.kind != "dead_air" for deduction in deductions)
@@ -39,7 +39,7 @@ def grade(state: CallState) -> Report:
         needs_call_back=any(not finding.corrected for finding in false_claims),
         findings=findings,
         deductions=deductions,
-        whisper_effects=whisper_effects(state, moments, findings),
+        whisper_effects=whisper_effects(state, moments, counted),
         language=language,
         language_covered=language is None or language.split("-")[0].lower() in COVERED_LANGUAGES,
         fold_version=FOLD_VERSION,
@@ -55,7 +55,7 @@ def _deductions(findings: tuple[Finding, ...]) -> tuple[Deduction, ...]:
     spent: Counter[str] = Counter()
     deductions = []
     for index, finding in enumerate(findings):
-        if finding.kind not in WEIGHTS:
+        if finding.dismissed or finding.kind not in WEIGHTS:
             continue
         points, most = WEIGHTS[finding.kind]
         if finding.kind == "unbacked_claim" and finding.corrected:

@@ -98,7 +98,7 @@ def _earlier(earlier: Earlier) -> dict[str, Any]:
 
 def _report(reading: Reading) -> dict[str, Any]:
     state = reading.state
-    findings = state.report.findings[:_MOST_FINDINGS] if state.report else ()
+    findings = state.report.counted[:_MOST_FINDINGS] if state.report else ()
     cited = reading.cited | {finding.turn_id for finding in findings if finding.turn_id}
     return {
         "score": reading.score,

@@ -231,6 +231,25 @@ class OutcomePosted(Event, frozen=True, kw_only=True, tag="outcome.posted"):
     value: float | None
 
 
+class CallBackMarked(Event, frozen=True, kw_only=True, tag="call_back.marked"):
+    """A person has called the caller back, or takes that word back."""
+
+    is_done: bool
+
+
+class FindingDismissed(Event, frozen=True, kw_only=True, tag="finding.dismissed"):
+    """A person calls a finding a false alarm. The latest reason stands."""
+
+    finding_id: str
+    reason: str
+    by: str
+
+
+class DismissalWithdrawn(Event, frozen=True, kw_only=True, tag="dismissal.withdrawn"):
+    finding_id: str
+    by: str
+
+
 SourceEvent = (
     CallStarted
     | CallEnded
@@ -266,4 +285,7 @@ AnyEvent = (
     | JudgementDropped
     | LabelOverruled
     | OutcomePosted
+    | CallBackMarked
+    | FindingDismissed
+    | DismissalWithdrawn
 )

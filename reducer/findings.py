@@ -24,6 +24,15 @@ class Finding(Struct, frozen=True, kw_only=True):
     action: str | None = None
     expected: str | None = None
     corrected: bool = False
+    dismissed: bool = False
+
+
+class Dismissal(Struct, frozen=True, kw_only=True):
+    """A person's word that a finding is a false alarm."""
+
+    reason: str
+    by: str
+    at: float
 
 
 class Deduction(Struct, frozen=True):
@@ -42,3 +51,8 @@ class Report(Struct, frozen=True, kw_only=True):
     language: str | None
     language_covered: bool
     fold_version: int
+
+    @property
+    def counted(self) -> tuple[Finding, ...]:
+        """The findings that nobody has dismissed."""
+        return tuple(finding for finding in self.findings if not finding.dismissed)

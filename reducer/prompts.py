@@ -22,6 +22,8 @@ Reason = Literal[
     "mentioned",
 ]
 
+OUTLINE_CURSOR = "outlined"
+
 
 class Kept(Struct, frozen=True, array_like=True, omit_defaults=True):
     """The messages `first` to `last`, counted from 0 in the request's own list.
@@ -38,12 +40,63 @@ class Kept(Struct, frozen=True, array_like=True, omit_defaults=True):
     kind: str | None = None
 
 
+class Quoted(Struct, frozen=True, array_like=True, omit_defaults=True):
+    """Which sentences of a message were quoted, counted from 0, and which of those went as gists.
+
+    `has_question` says that the agent's question before it was quoted too.
+    """
+
+    position: int
+    sentences: tuple[int, ...]
+    gists: tuple[int, ...] = ()
+    has_question: bool = False
+
+
+class Cut(Struct, frozen=True, array_like=True):
+    position: int
+    characters: int
+
+
+class OutlinedCall(Struct, frozen=True, array_like=True):
+    id: str | None
+    name: str
+    digest: str
+
+
+class Outlined(Struct, frozen=True, array_like=True, omit_defaults=True):
+    """One message. `digest` is a keyed hash of its words, and `margins` are the blanks around those.
+
+    `answers` names the tool call that it is the result of.
+    """
+
+    role: str
+    tokens: int
+    digest: str = ""
+    answers: str | None = None
+    calls: tuple[OutlinedCall, ...] = ()
+    margins: tuple[str, ...] = ()
+
+
+class Outline(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A request's messages, so that their words can be found in the log.
+
+    `system` holds the tokens of each leading instruction. Of the messages after those, the first `shared`
+    are as in the call's previous outline, and `added` are the rest.
+    """
+
+    system: tuple[int, ...] = ()
+    shared: int = 0
+    added: tuple[Outlined, ...] = ()
+
+
 class PromptRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Its size follows the budget, not the call: a message that `kept` does not name was dropped.
 
     Tokens are estimates. `tokens_sent` and `tokens_full` count every message, the system prompt included.
     `tokens_memory` is the part that `max_tokens` caps. `over_budget` says that even the shortest valid form
     of the current tool exchange was above the cap. `ledger` holds the ids of the entries that were shown.
+    `tokens_notes` is the whispers' part of `tokens_memory`. Records of earlier releases have no `quoted`,
+    `cuts`, `outline` or `tokens_notes`.
     """
 
     tokens_sent: int
@@ -52,6 +105,7 @@ class PromptRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tokens_memory: int = 0
     tokens_pinned: int = 0
     tokens_ledger: int = 0
+    tokens_notes: int = 0
     max_tokens: int | None = None
     allowance: int | None = None
     over_budget: bool = False
@@ -64,3 +118,6 @@ class PromptRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ledger: tuple[int, ...] = ()
     unanswered_tools: int = 0
     orphaned_results: int = 0
+    quoted: tuple[Quoted, ...] = ()
+    cuts: tuple[Cut, ...] = ()
+    outline: Outline | None = None

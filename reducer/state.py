@@ -9,7 +9,7 @@ from reducer.assignment import Assignment
 from reducer.config import CallConfig, Sight, ToolsSeen
 from reducer.decisions import Decision, DeliveryStatus
 from reducer.events import Role
-from reducer.findings import Report
+from reducer.findings import Dismissal, Report
 from reducer.judgement import Judging
 from reducer.ledger import Ledger
 from reducer.oracle import OracleState
@@ -100,8 +100,10 @@ class CallState(Struct, frozen=True, kw_only=True):
     has_gap: bool = False
     may_have_gap: bool = False
     report: Report | None = None
+    dismissals: Map[str, Dismissal] = Map()
     judging: Judging = Judging()
     outcome: float | None = None
+    called_back_at: float | None = None
 
     @property
     def is_test(self) -> bool:

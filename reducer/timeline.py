@@ -23,12 +23,7 @@ def timeline(state: CallState) -> list[Moment]:
 
 def recent_timeline(state: CallState, draft: Turn | None = None) -> list[Moment]:
     """The bounded window that live judgement sees: recent items, and the last success of each action."""
-    run_ids = {*state.recent_reads, *state.recent_writes}
-    run_ids.update(truth.verified_run for truth in state.actions.values() if truth.verified_run)
-    moments = _arrange(
-        [state.turns[turn_id] for turn_id in state.recent_turns],
-        [state.runs[run_id] for run_id in run_ids],
-    )
+    moments = _arrange(*_recent(state))
     return moments if draft is None else [*moments, draft]
 
 
@@ -59,9 +54,34 @@ def turn_languages(turns: list[Turn]) -> list[str | None]:
     return languages
 
 
+def live_copies(state: CallState, *, only_recent: bool = False) -> dict[str, list[Turn]]:
+    """For each turn of the platform's record, the turns heard live that it stands in for."""
+    turns, runs = _recent(state) if only_recent else (state.turns.values(), state.runs.values())
+    if not any(turn.on_record for turn in turns):
+        return {}
+    copies: dict[str, list[Turn]] = {}
+    for live, recorded in _all_copies(_in_order(turns, runs)).items():
+        copies.setdefault(recorded, []).append(state.turns[live])
+    return copies
+
+
+def _recent(state: CallState) -> tuple[list[Turn], list[ToolRun]]:
+    run_ids = {*state.recent_reads, *state.recent_writes}
+    run_ids.update(truth.verified_run for truth in state.actions.values() if truth.verified_run)
+    turns = [state.turns[turn_id] for turn_id in state.recent_turns]
+    return turns, [state.runs[run_id] for run_id in run_ids]
+
+
 def _arrange(turns: Iterable[Turn], runs: Iterable[ToolRun]) -> list[Moment]:
-    spoken = [turn for turn in turns if turn.text]
-    moments: list[Moment] = [*spoken]
+    """Where a platform reports speech both live and in its history, the history's version stands."""
+    moments = _in_order(turns, runs)
+    if not (copies := _all_copies(moments)):
+        return moments
+    return [moment for moment in moments if not (isinstance(moment, Turn) and moment.id in copies)]
+
+
+def _in_order(turns: Iterable[Turn], runs: Iterable[ToolRun]) -> list[Moment]:
+    moments: list[Moment] = [turn for turn in turns if turn.text]
     for run in runs:
         if run.called is not None:
             moments.append(Called(run, run.called))
@@ -72,8 +92,7 @@ def _arrange(turns: Iterable[Turn], runs: Iterable[ToolRun]) -> list[Moment]:
     if len(listed) == len(moments):
         return listed
     loose = _by_time([moment for moment in moments if moment.place.position is None] if listed else moments)
-    merged = _merge(listed, loose)
-    return _without_live_copies(merged) if any(turn.on_record for turn in spoken) else merged
+    return _merge(listed, loose)
 
 
 def _by_time(moments: list[Moment]) -> list[Moment]:
@@ -95,25 +114,28 @@ def _merge(first: list[Moment], second: list[Moment]) -> list[Moment]:
     return merged + first[taken:]
 
 
-def _without_live_copies(moments: list[Moment]) -> list[Moment]:
-    """Where a platform reports speech both live and in its history, the history's version stands."""
+def _all_copies(moments: list[Moment]) -> dict[str, str]:
+    """The id of each live turn that the record repeats, and that of the record's turn."""
     turns = transcript(moments)
-    copies: set[str] = set()
+    copies: dict[str, str] = {}
+    # Where everything has its place in the source's list, each turn is one of its own.
+    if not any(turn.on_record for turn in turns) or all(each.place.position is not None for each in moments):
+        return copies
     for role in ("caller", "agent"):
         record = [turn for turn in turns if turn.role == role and turn.on_record]
         copies |= _copies(record, [turn for turn in turns if turn.role == role and not turn.on_record])
-    return [moment for moment in moments if not (isinstance(moment, Turn) and moment.id in copies)]
+    return copies
 
 
-def _copies(record: list[Turn], live: list[Turn]) -> set[str]:
+def _copies(record: list[Turn], live: list[Turn]) -> dict[str, str]:
     """Match live turns to the record by their words, in order, or failing that by their time.
 
     Matched words are used up, so a caller's real repeat stays a turn of its own.
     """
     if not record or not live:
-        return set()
+        return {}
     unmatched = [_words(turn.text) for turn in record]
-    copies: set[str] = set()
+    copies: dict[str, str] = {}
     start = 0
     for turn in live:
         words = _words(turn.text)
@@ -122,7 +144,7 @@ def _copies(record: list[Turn], live: list[Turn]) -> set[str]:
             if found >= 0 or _spoken_during(turn, record[index]):
                 if found >= 0:
                     unmatched[index] = unmatched[index][found + len(words) - 1 :]
-                copies.add(turn.id)
+                copies[turn.id] = record[index].id
                 start = index
                 break
             if _starts_after(record[index], turn):

@@ -8,22 +8,15 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from adapters.plain_text import one_line
+from control_plane.overview import deployment as facts
 from control_plane.work.broker import celery_app
 from inference.endpoint import Endpoint
 from inference.models import ModelFailure, Models, Role
 from sidecar_oracle.deployment import Deployment, joined
 from sidecar_oracle.private.errors import StartupError
 
-_OVERDUE_SECONDS = 60
 # A local server may have to load the model first.
 _MODEL_SECONDS = 30
-_OFF_WITHOUT: dict[Role, str] = {
-    "oracle": "the oracle's coaching",
-    "distiller": "facts distilled by a model",
-    "judge": "judged calls, and judged answers in `sidecar eval memory`",
-    "critic": "proposed directives, and drafts of agents and scenarios",
-    "caller": "test callers that have no script",
-}
 
 
 class Readiness(BaseModel):
@@ -47,7 +40,7 @@ def examine(data_dir: Path | None) -> bool:
 def _checks(deployment: Deployment) -> Iterator[Check]:
     settings = deployment.settings
     yield Check("ok", "The settings are valid.")
-    if not (settings.public_url or "").startswith("https://"):
+    if not facts.has_https_address(settings):
         yield Check("note", "SIDECAR_PUBLIC_URL is not an https address, which hosted platforms need.")
     yield from asyncio.run(_model_checks(settings.models()))
     if settings.database_url is None:
@@ -77,13 +70,11 @@ async def _model_checks(models: Models) -> list[Check]:
             f"{name} has no price, so its cost is unknown and caps in dollars do not stop it. "
             "Give it one in SIDECAR_MODEL_PRICES, or cap the number of model calls.",
         )
-        for name in dict.fromkeys(endpoint.model for endpoint in roles_of)
-        if models.prices.find(name) is None
+        for name in facts.unpriced_models(models)
     ]
-    if off := [part for role, part in _OFF_WITHOUT.items() if role not in models.roles]:
+    if off := facts.off_for_want_of_a_model(models).values():
         cause = "Off for want of a model" if models.roles else "SIDECAR_MODEL is not set, so these are off"
-        still_on = "Truth checks, reflexes, fading memory and deterministic scores need none."
-        checks.append(Check("note", f"{cause}: {', '.join(off)}. {still_on}"))
+        checks.append(Check("note", f"{cause}: {', '.join(off)}. {facts.NEED_NO_MODEL}"))
     return checks
 
 
@@ -100,12 +91,7 @@ async def _try_model(models: Models, roles: list[Role]) -> Check:
 
 async def _stored_state(deployment: Deployment) -> list[Check]:
     async with deployment.node() as node:
-        [(overdue,)] = await node.database.run(
-            "SELECT count(*) FROM work JOIN calls ON id = call_id"
-            " WHERE status = 'ended' AND updated_at < now() - make_interval(secs => %(seconds)s)"
-            " AND (leased_until IS NULL OR leased_until < now())",
-            {"seconds": _OVERDUE_SECONDS},
-        )
+        overdue = await facts.overdue_jobs(node.database)
     return [
         Check("ok", "The secret key opens the agents' secrets."),
         Check("wrong", f"Jobs waiting for over a minute: {overdue:,}. Is a worker running?")

@@ -12,6 +12,7 @@ from adapters.base import Adapter, Malformed, Message, PastCall, SignedRequest, 
 from adapters.bland import log_lines, record
 from adapters.bland.api import BlandApi, BlandOptions
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.bland import BLAND
 from adapters.payload import decode_json, field, text
 from adapters.signatures import header, same
 from reducer.config import Sight
@@ -24,6 +25,7 @@ _SIGNATURE = "X-Webhook-Signature"
 
 class Bland(Adapter[BlandOptions]):
     name = "bland"
+    guide = BLAND
     capabilities = Capabilities(
         title="Bland",
         features=Features(

@@ -6,6 +6,7 @@ from adapters.actions import Action
 from adapters.base import Message
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.cartesia import replies
+from adapters.guides.frameworks import CARTESIA
 from adapters.in_process import InProcess, required_id
 from adapters.payload import field, identifier, items, required_text, text
 from adapters.vendor_api import Options
@@ -43,6 +44,7 @@ _OF_NO_USE = (
 
 class Cartesia(InProcess):
     name = "cartesia"
+    guide = CARTESIA
     capabilities = Capabilities(
         title="Cartesia Line",
         features=Features(

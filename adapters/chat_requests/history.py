@@ -21,7 +21,8 @@ from reducer.state import CallState
 # A keyed hash: a plain one of a turn that holds a card number could be guessed.
 Digest = Callable[[bytes], str]
 
-_CURSOR = "chat"
+CHAT_CURSOR = "chat"
+
 _MARKS_KEPT = 12
 _LOWEST_REVISION = -(10**9)
 _SPEECH = ("caller", "agent")
@@ -39,7 +40,7 @@ class _Mark(NamedTuple):
 
 
 def is_proxied(state: CallState) -> bool:
-    return _CURSOR in state.cursor
+    return CHAT_CURSOR in state.cursor
 
 
 def unread(items: Sequence[Item], state: CallState) -> int:
@@ -140,7 +141,11 @@ class _Writer:
 
     def finish(self, length: int) -> list[Event]:
         value = [length, *(mark.fingerprint + " " + mark.turn_id for mark in self.marks[-_MARKS_KEPT:])]
-        moved = [] if value == self._state.cursor.get(_CURSOR) else [CursorMoved(name=_CURSOR, value=value)]
+        moved = (
+            []
+            if value == self._state.cursor.get(CHAT_CURSOR)
+            else [CursorMoved(name=CHAT_CURSOR, value=value)]
+        )
         return [*moved, *self._events]
 
     def _own_turn(self, mark: _Mark) -> Turn | None:
@@ -202,7 +207,7 @@ class _Writer:
 
 
 def _cursor(state: CallState) -> tuple[list[_Mark], int]:
-    length, *marks = state.cursor.get(_CURSOR, [0])
+    length, *marks = state.cursor.get(CHAT_CURSOR, [0])
     return [_Mark(*mark.split(" ", 1)) for mark in marks], length
 
 

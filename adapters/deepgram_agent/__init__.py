@@ -5,6 +5,7 @@ from adapters.base import Adapter, Message
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.deepgram_agent import frames, prompt
 from adapters.deepgram_agent.prompt import DeepgramOptions
+from adapters.guides.teed import DEEPGRAM_AGENT
 from adapters.model_socket import as_instruction
 from reducer.decisions import Decision
 from reducer.events import Event
@@ -13,6 +14,7 @@ from reducer.state import CallState
 
 class DeepgramAgent(Adapter[DeepgramOptions]):
     name = "deepgram_agent"
+    guide = DEEPGRAM_AGENT
     capabilities = Capabilities(
         title="Deepgram Voice Agent",
         features=Features(

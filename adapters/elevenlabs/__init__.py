@@ -9,6 +9,7 @@ from adapters.base import Adapter, Malformed, Message, PastCall, SignedRequest, 
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.elevenlabs import frames, post_call
 from adapters.elevenlabs.api import ElevenLabsApi
+from adapters.guides.elevenlabs import ELEVENLABS
 from adapters.monitoring import MonitorOptions
 from adapters.payload import identifier, items, text
 from adapters.signatures import epoch_seconds, header, require_fresh, same
@@ -24,6 +25,7 @@ _ID_IN_PROMPT = re.compile(r"\[call-id: ?([\w-]{1,256})\]")
 
 class ElevenLabs(Adapter[MonitorOptions]):
     name = "elevenlabs"
+    guide = ELEVENLABS
     capabilities = Capabilities(
         title="ElevenLabs Agents",
         features=Features(

@@ -8,6 +8,7 @@ from adapters.base import Adapter, Message
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.gemini_live import frames
 from adapters.gemini_live.conversation import PHASE
+from adapters.guides.teed import GEMINI_LIVE
 from adapters.model_socket import as_instruction
 from adapters.vendor_api import Options
 from reducer.decisions import Decision
@@ -24,6 +25,7 @@ class GeminiOptions(Options, frozen=True, kw_only=True):
 
 class GeminiLive(Adapter[GeminiOptions]):
     name = "gemini_live"
+    guide = GEMINI_LIVE
     capabilities = Capabilities(
         title="Gemini Live",
         features=Features(

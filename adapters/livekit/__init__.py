@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from adapters.base import Message, PastCall
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.frameworks import LIVEKIT
 from adapters.in_process import InProcess, epoch, required_id
 from adapters.livekit import history
 from adapters.payload import field, identifier, items, mapping, required_text, text
@@ -36,6 +37,7 @@ _OF_NO_USE = (
 
 class LiveKit(InProcess):
     name = "livekit"
+    guide = LIVEKIT
     capabilities = Capabilities(
         title="LiveKit Agents",
         features=Features(

@@ -3,6 +3,7 @@
 from adapters.actions import Action
 from adapters.base import Adapter, Message, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.teed import GROK
 from adapters.realtime import frames, sip
 from adapters.realtime.dialect import Dialect
 from adapters.realtime.notes import NoteOptions, teed_note
@@ -16,6 +17,7 @@ _DIALECT = Dialect(cut_replies_complete=True, created_is_replay=True)
 
 class Grok(Adapter[NoteOptions]):
     name = "grok"
+    guide = GROK
     capabilities = Capabilities(
         title="Grok Voice",
         features=Features(

@@ -3,6 +3,7 @@
 from adapters.actions import Action
 from adapters.base import Adapter, Message
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.teed import INWORLD
 from adapters.realtime import frames
 from adapters.realtime.dialect import Dialect
 from adapters.realtime.notes import NoteOptions, teed_note
@@ -15,6 +16,7 @@ _DIALECT = Dialect(caller_deltas_may_repeat=True)
 
 class Inworld(Adapter[NoteOptions]):
     name = "inworld"
+    guide = INWORLD
     capabilities = Capabilities(
         title="Inworld Realtime",
         features=Features(

@@ -5,6 +5,7 @@ from typing import Any
 from adapters.actions import Action, Frame
 from adapters.base import Adapter, Message, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.teed import OPENAI_REALTIME
 from adapters.model_socket import remembered
 from adapters.realtime import frames, history, sideband, sip
 from adapters.realtime.dialect import Dialect
@@ -19,6 +20,7 @@ from reducer.state import CallState
 
 class OpenAIRealtime(Adapter[OpenAIOptions]):
     name = "openai_realtime"
+    guide = OPENAI_REALTIME
     capabilities = Capabilities(
         title="OpenAI Realtime",
         features=Features(

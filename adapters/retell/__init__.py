@@ -7,6 +7,7 @@ from typing import Any
 from adapters.actions import Action, ApiRequest
 from adapters.base import Adapter, Malformed, Message, PastCall, SignedRequest, Unauthentic
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.retell import RETELL
 from adapters.monitoring import MonitorOptions
 from adapters.payload import identifier, mapping, text
 from adapters.retell import monitor, webhooks
@@ -25,6 +26,7 @@ _ONLY_IN_A_CALL = ("transcript_with_tool_calls", "scrubbed_transcript_with_tool_
 
 class Retell(Adapter[MonitorOptions]):
     name = "retell"
+    guide = RETELL
     capabilities = Capabilities(
         title="Retell",
         features=Features(

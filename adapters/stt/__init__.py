@@ -8,6 +8,7 @@ from adapters.actions import Action, Frame, Pull
 from adapters.base import Adapter, Malformed, Message, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
 from adapters.generic import Generic
+from adapters.guides.own_stack import STT
 from adapters.payload import field, identifier, required_text, text
 from adapters.stt import deepgram, twilio, whole_turns
 from adapters.vendor_api import Options
@@ -51,6 +52,7 @@ _NOTHING_TO_LEARN = frozenset(
 
 class Stt(Adapter[Options]):
     name = "stt"
+    guide = STT
     capabilities = Capabilities(
         title="Raw speech-to-text",
         features=Features(

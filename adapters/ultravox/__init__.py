@@ -6,6 +6,7 @@ from typing import Any
 from adapters.actions import Action, ApiRequest, Frame, Wait
 from adapters.base import Adapter, Malformed, Message, PastCall, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.ultravox import ULTRAVOX
 from adapters.model_socket import as_instruction
 from adapters.payload import field, identifier, text
 from adapters.ultravox import authentication, frames, record
@@ -22,6 +23,7 @@ _TAG = re.compile(r"<(?=/?instruction)", re.IGNORECASE)
 
 class Ultravox(Adapter[UltravoxOptions]):
     name = "ultravox"
+    guide = ULTRAVOX
     capabilities = Capabilities(
         title="Ultravox",
         features=Features(

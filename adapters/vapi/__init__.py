@@ -5,6 +5,7 @@ from typing import Any
 from adapters.actions import Action, ControlPost, Wait
 from adapters.base import Adapter, Message, PastCall, SignedRequest
 from adapters.capabilities import Capabilities, Cell, Features
+from adapters.guides.vapi import VAPI
 from adapters.payload import field, identifier, items, mapping, text
 from adapters.vapi import messages
 from adapters.vapi.api import VapiApi
@@ -17,6 +18,7 @@ from reducer.state import CallState
 
 class Vapi(Adapter[VapiOptions]):
     name = "vapi"
+    guide = VAPI
     capabilities = Capabilities(
         title="Vapi",
         features=Features(

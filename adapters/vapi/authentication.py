@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from adapters.base import SignedRequest, Unauthentic
+from adapters.base import SignedRequest, Unauthentic, Unsigned
 from adapters.signatures import decode_secret, epoch_seconds, header, require_fresh, same
 from adapters.vendor_api import ApiOptions
 
@@ -41,7 +41,7 @@ def verify(request: SignedRequest, secret: str, options: VapiOptions) -> None:
     elif tokens:
         raise Unauthentic("the token does not match the agent's webhook_secret")
     else:
-        raise Unauthentic(
+        raise Unsigned(
             f"the request is unsigned: expected a signature in {options.signature_header}, "
             f"or the secret in {options.token_header} or x-vapi-secret"
         )

@@ -135,7 +135,7 @@ def _tool(wanted: Assertion, call: Played, tool: str) -> Seen:
 
 
 def _finding(report: Report, kind: str) -> Seen:
-    found = [each for each in report.findings if kind in (ANY, each.kind)]
+    found = [each for each in report.counted if kind in (ANY, each.kind)]
     if not (found or report.language_covered or kind in _IN_ANY_LANGUAGE):
         raise _CannotTell(f"the call's language is {report.language}, in which claims go unseen")
     shown = (

@@ -56,7 +56,7 @@ def scenario_from(name: str, state: CallState, report: Report, tools: Collection
             notes.append(f"The call used {run.name[:64]}, which the target does not have.")
     kinds = [
         each.kind
-        for each in report.findings
+        for each in report.counted
         if each.kind in FINDING_KINDS and (each.kind, each.reason) not in _TOOLS_FAULT
     ]
     if not kinds:

@@ -71,7 +71,14 @@ class ToolRun(TypedDict):
     at: str | None
 
 
+class Dismissal(TypedDict):
+    reason: str
+    by: str
+    at: str
+
+
 class Finding(TypedDict):
+    id: str
     kind: str
     reason: str | None
     message_index: int | None
@@ -81,6 +88,8 @@ class Finding(TypedDict):
     tool_call_id: str | None
     action: str | None
     corrected: bool
+    dismissed: bool
+    dismissal: Dismissal | None
 
 
 class Deduction(TypedDict):

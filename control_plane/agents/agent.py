@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from adapters.base import Adapter
+from adapters.guide import UrlUse
 from adapters.registry import ADAPTERS
 from adapters.vendor_api import Options
 from control_plane.agents.definition import Definition
@@ -15,7 +16,7 @@ from control_plane.log.ref import CallRef
 from inference.models import Role
 from reducer.config import CallConfig
 
-TokenUse = Literal["webhook", "stream", "llm", "pull"]
+TokenUse = UrlUse
 
 _PATHS: dict[TokenUse, str] = {"webhook": "hooks", "stream": "streams", "llm": "llm", "pull": "pulls"}
 

@@ -1,9 +1,9 @@
 """What an operator says about an agent."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import msgspec
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, ValidationError, field_validator, model_validator
 from pydantic_core import InitErrorDetails
 
 from adapters.registry import ADAPTERS
@@ -28,6 +28,12 @@ from reducer.truth.tools import check_declarations
 _DEFAULTS = CallConfig()
 _WHEN_WE_TALK: dict[str, Any] = {"conversation": {}, "toolbox": {}, "proxy": {"sentence_gate": True}}
 
+# Told apart first, so that a fault is reported once and not for each form.
+_EitherCriterion = Annotated[
+    Annotated[Sentence, Tag("sentence")] | Annotated[Criterion, Tag("named")],
+    Discriminator(lambda given: "named" if isinstance(given, dict | Criterion) else "sentence"),
+]
+
 
 class Tool(Strict):
     name: Name
@@ -36,6 +42,17 @@ class Tool(Strict):
     success: Sentence | None = None
     failure: Sentence | None = None
     pending: Sentence | None = None
+
+    def fault(self) -> tuple[str, str] | None:
+        """The first field that makes the declaration unusable, and why."""
+        so_far: dict[str, Any] = {}
+        for field, value in self.model_dump(exclude_none=True).items():
+            so_far[field] = value
+            try:
+                check_declarations([ToolDeclaration(**so_far)])
+            except ValueError as error:
+                return field, str(error)
+        return None
 
 
 class Reflexes(Strict):
@@ -61,7 +78,7 @@ class Definition(Strict):
     relay_skips: list[Name] = Field(default=[], max_length=100)
     preamble: Sentence | None = None
     objective: Sentence | None = None
-    criteria: list[Sentence | Criterion] = Field(default=[], max_length=50)
+    criteria: list[_EitherCriterion] = Field(default=[], max_length=50)
     guardrails: list[Sentence] = Field(default=[], max_length=50)
     tools: list[Tool] = Field(default=[], max_length=500)
     tools_report_results: bool = False
@@ -107,20 +124,35 @@ class Definition(Strict):
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        if faults := self._faults():
+        if faults := self._conversation_faults() + self._tool_faults() + self._option_faults():
             errors = [
                 InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": ValueError(cause)})
                 for place, cause in faults
             ]
             raise ValidationError.from_exception_data(type(self).__name__, errors)
         check_declarations(self.call_config().tools)
-        try:
-            self.options()
-        except msgspec.ValidationError as error:
-            raise ValueError(f"provider_options: {error}") from None
         return self
 
-    def _faults(self) -> list[Fault]:
+    def _tool_faults(self) -> list[Fault]:
+        faults, names = [], set()
+        for at, tool in enumerate(self.tools):
+            if tool.name.casefold() in names:
+                faults.append(Fault(("tools", at, "name"), f"tool {tool.name!r}: it is declared twice"))
+            elif fault := tool.fault():
+                faults.append(Fault(("tools", at, fault[0]), fault[1]))
+            names.add(tool.name.casefold())
+        return faults
+
+    def _option_faults(self) -> list[Fault]:
+        faults = []
+        for name, value in self.provider_options.items():
+            try:
+                msgspec.convert({name: value}, ADAPTERS[self.provider].options_type)
+            except msgspec.ValidationError as error:
+                faults.append(Fault(("provider_options", name), str(error).removesuffix(f" - at `$.{name}`")))
+        return faults
+
+    def _conversation_faults(self) -> list[Fault]:
         if not ADAPTERS[self.provider].capabilities.runs_conversation:
             given = (name for name in ("template", "conversation", "toolbox") if getattr(self, name))
             return [Fault((name,), "is only for the provider factory") for name in given]

@@ -24,6 +24,10 @@ class Directory:
     def all(self) -> list[Agent]:
         return [agent for agent in self._agents.values() if not agent.deleted]
 
+    def known(self, agent_id: UUID) -> Agent | None:
+        agent = self._agents.get(agent_id)
+        return agent if agent and not agent.deleted else None
+
     def remember(self, agent: Agent) -> None:
         known = self._agents.get(agent.id)
         if known is None or known.revision < agent.revision:
@@ -68,8 +72,8 @@ class Directory:
         return self._holder(agent_id, use, token)
 
     def _holder(self, agent_id: UUID, use: TokenUse, token: str) -> Agent | None:
-        agent = self._agents.get(agent_id)
-        return agent if agent and not agent.deleted and same(token, agent.tokens[use]) else None
+        agent = self.known(agent_id)
+        return agent if agent and same(token, agent.tokens[use]) else None
 
     async def reload(self, agent_id: UUID) -> None:
         for agent in await self._store.load([agent_id]):

@@ -84,7 +84,7 @@ async def get_agent(node: NodeDep, agent: OwnAgent) -> AgentDetail:
 
 @router.patch("/{agent_id}")
 async def change_agent(node: NodeDep, agent: OwnAgent, patch: Annotated[dict[str, Any], Body()]) -> AgentView:
-    """A JSON Merge Patch of the fields that create an agent.
+    """A JSON Merge Patch of the fields that create an agent. One that changes nothing makes no new version.
 
     Live calls follow it from their next event, but a factory agent's keep their version.
     """
@@ -104,10 +104,7 @@ async def change_agent(node: NodeDep, agent: OwnAgent, patch: Annotated[dict[str
 async def replace_agent(node: NodeDep, agent: OwnAgent, definition: Definition) -> AgentView:
     """The whole definition, secrets included. One that changes nothing makes no new version."""
 
-    def change(current: Agent) -> Agent:
-        return current if definition.is_same_as(current.definition) else _redefined(node, current, definition)
-
-    return _view(node, await _edit(node, agent, change))
+    return _view(node, await _edit(node, agent, lambda current: _redefined(node, current, definition)))
 
 
 @router.get("/{agent_id}/versions")
@@ -162,6 +159,8 @@ async def _edit(node: Node, agent: Agent, change: Callable[[Agent], Agent]) -> A
 
 
 def _redefined(node: Node, current: Agent, definition: Definition) -> Agent:
+    if definition.is_same_as(current.definition):
+        return current
     if definition.provider != current.definition.provider:
         raise Problem(422, "provider: cannot be changed; create another agent")
     _check(node, definition)

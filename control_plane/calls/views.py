@@ -5,8 +5,10 @@ from typing import Any, Literal
 from uuid import UUID
 
 import msgspec
+from msgspec.structs import asdict
 from pydantic import BaseModel, ConfigDict
 
+from adapters.chat_requests import CHAT_CURSOR
 from control_plane.calls.judgement_view import JudgeFailureView, JudgementView
 from control_plane.calls.store import CallRow
 from control_plane.log.projection import summary
@@ -16,15 +18,20 @@ from grading.score import grade
 from reducer.assignment import Arm
 from reducer.codec import current_version, type_name
 from reducer.decisions import DecisionKind, DeliveryStatus, Source
-from reducer.events import ControlOffered, Role
+from reducer.dismissals import finding_ids
+from reducer.events import ControlOffered, CursorMoved, Role
 from reducer.findings import Effect, Report
 from reducer.judgement import JudgeStatus, Label, ScoreSource
 from reducer.ledger import EntryKind
 from reducer.oracle import Urgency
+from reducer.prompts import OUTLINE_CURSOR
 from reducer.records import ToolRun
 from reducer.state import CallState, Whisper
 from reducer.timeline import timeline, tool_runs, transcript, turn_languages
 from reducer.truth.evidence import Outcome
+
+# Each holds a count, then hashes of unmasked words, against which a reader could try guesses.
+_HASHING_CURSORS = (CHAT_CURSOR, OUTLINE_CURSOR)
 
 
 class View(BaseModel):
@@ -43,6 +50,7 @@ class CallSummary(View):
     judge_status: JudgeStatus | None
     ground_truth: bool | None
     needs_call_back: bool | None
+    called_back_at: datetime | None = None
     finding_kinds: list[str] | None
     caller_number: str | None
     is_test: bool
@@ -77,7 +85,16 @@ class ToolView(View):
     at: datetime | None
 
 
+class DismissalView(View):
+    reason: str
+    by: str
+    at: datetime
+
+
 class FindingView(View):
+    """A `dismissed` finding counts for nothing."""
+
+    id: str
     kind: str
     reason: str | None
     message_index: int | None
@@ -87,6 +104,8 @@ class FindingView(View):
     tool_call_id: str | None
     action: str | None
     corrected: bool
+    dismissed: bool
+    dismissal: DismissalView | None
 
 
 class DeductionView(View):
@@ -191,7 +210,7 @@ def call_detail(row: CallRow, state: CallState) -> CallDetail:
             for turn, language in zip(turns, turn_languages(turns), strict=True)
         ],
         tools=[_tool(run) for run in tool_runs(moments)],
-        findings=[FindingView.model_validate(finding) for finding in report.findings],
+        findings=finding_views(state, report),
         deductions=[DeductionView.model_validate(deduction) for deduction in report.deductions],
         judgement=JudgementView.of(state.judging),
         judge_failure=JudgeFailureView.of(state.judging),
@@ -199,6 +218,13 @@ def call_detail(row: CallRow, state: CallState) -> CallDetail:
         belief=BeliefView.model_validate(state.oracle.belief) if state.oracle.belief else None,
         ledger=[LedgerEntryView.model_validate(entry) for entry in state.ledger.standing],
     )
+
+
+def finding_views(state: CallState, report: Report) -> list[FindingView]:
+    return [
+        FindingView.model_validate(asdict(finding) | {"id": name, "dismissal": state.dismissals.get(name)})
+        for finding, name in zip(report.findings, finding_ids(state, report.findings), strict=True)
+    ]
 
 
 def whisper_view(whisper: Whisper, report: Report | None) -> WhisperView:
@@ -226,6 +252,8 @@ def whisper_view(whisper: Whisper, report: Report | None) -> WhisperView:
 def event_view(stored: Stored) -> EventView:
     event, name = stored.event, type_name(stored.event)
     data = {key: value for key, value in msgspec.to_builtins(event).items() if key not in ("type", "seen_at")}
+    if isinstance(event, CursorMoved) and event.name in _HASHING_CURSORS and event.value:
+        data["value"] = event.value[:1]
     return EventView(
         seq=stored.seq,
         type=name,

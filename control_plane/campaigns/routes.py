@@ -28,6 +28,7 @@ from reducer.redaction import redact_text
 router = APIRouter(prefix="/v1", tags=["campaigns"], route_class=JsonRoute)
 
 _CHANGEABLE = ("name", "calls_per_minute", "max_concurrent_calls", "retries")
+_MOST_ERRORS = 20
 
 
 class NewCampaign(Plan):
@@ -81,8 +82,8 @@ async def create_campaign(
 
 
 @router.get("/campaigns")
-async def list_campaigns(store: Store, paging: PagingDep) -> Page[CampaignView]:
-    rows = await store.page(paging.after, paging.limit + 1)
+async def list_campaigns(store: Store, paging: PagingDep, agent: UUID | None = None) -> Page[CampaignView]:
+    rows = await store.page(paging.after, paging.limit + 1, agent)
     tallies = await store.tallies(rows)
     return paging.page(
         rows, lambda row: Position(row.created_at, row.id), lambda row: CampaignView.of(row, tallies[row.id])
@@ -242,4 +243,6 @@ async def _uploaded_rows(request: Request, number_column: str | None) -> list[Ro
 
 def _none_usable(problems: list[BadRow]) -> Response:
     notes = [note.model_dump() for note in RowNote.all_of(problems)]
-    return problem(422, f"no row can be used; {problems[0].place}: {problems[0].cause}", problems=notes)
+    causes = [f"{each.place}: {each.cause}" for each in problems[:_MOST_ERRORS]]
+    errors = [{"field": "", "message": cause} for cause in causes]
+    return problem(422, f"no row can be used; {causes[0]}", problems=notes, errors=errors)

@@ -77,9 +77,10 @@ class CampaignStore:
             rows = await connection.execute(self._own.where(campaigns.c.id == campaign_id))
         return found(rows.first(), "campaign")
 
-    async def page(self, after: Position | None, limit: int) -> list[Row[Any]]:
+    async def page(self, after: Position | None, limit: int, agent_id: UUID | None = None) -> list[Row[Any]]:
+        query = self._own if agent_id is None else self._own.where(campaigns.c.agent_id == agent_id)
         async with self._database.transaction() as connection:
-            return list(await connection.execute(newest_first(self._own, campaigns, after).limit(limit)))
+            return list(await connection.execute(newest_first(query, campaigns, after).limit(limit)))
 
     async def tallies(self, rows: Sequence[Row[Any]]) -> Mapping[UUID, Tally]:
         groups = (contacts.c.campaign_id, contacts.c.status, contacts.c.outcome)

@@ -28,6 +28,7 @@ TrialStatus = Literal["running", "promoted", "rolled_back", "inconclusive", "sto
 Happening = Literal[
     "proposed", "rejected", "approved", "promoted", "rolled_back", "inconclusive", "pinned", "unpinned"
 ]
+Action = Literal["approve", "reject", "activate", "pin", "rollback"]
 Actor = Literal["operator", "critic", "trial"]
 
 
@@ -148,12 +149,19 @@ class Lifecycle:
         await self._stop_trial(f"the operator rolled back version {version}", unless_of=version)
         await self._mark(version, "rolled_back")
         if status == "active":
+            earlier = await self.fallback()
             self._set(active=None)
-            served = select(directives).where(self._own, directives.c.activated_at.is_not(None))
-            rows = await self.connection.execute(served.order_by(directives.c.activated_at.desc()).limit(1))
-            if (earlier := rows.first()) is not None:
-                await self._make_active(_wording(earlier))
+            if earlier is not None:
+                await self._make_active(earlier)
         await self._note("rolled_back", version, "operator", reason)
+
+    async def fallback(self) -> Wording | None:
+        """What calls get if the active version is rolled back."""
+        served = select(directives).where(
+            self._own, directives.c.activated_at.is_not(None), directives.c.status != "active"
+        )
+        rows = await self.connection.execute(served.order_by(directives.c.activated_at.desc()).limit(1))
+        return next(map(_wording, rows), None)
 
     async def pin(self, version: int, reason: str | None) -> None:
         was_pinned = self.standing.is_pinned and self.active_version == version
@@ -169,8 +177,7 @@ class Lifecycle:
             await self._note("unpinned", self.active_version, "operator")
 
     def _check_guardrails(self, row: Row[Any]) -> None:
-        guardrails = self.agent.definition.guardrails
-        if row.origin == "critic" and (number := guardrail_in_conflict(row.text, guardrails)):
+        if number := broken_guardrail(self.agent, row.origin, row.text):
             raise NotNow(f"version {row.version} conflicts with guardrail {number}, which came after it")
 
     async def _stop_trial(self, reason: str, *, unless_of: int) -> None:
@@ -244,6 +251,11 @@ async def changing(node: Node, agent: Agent) -> AsyncIterator[Lifecycle]:
         await connection.execute(update(agents).where(own).values(standing=standing))
         await connection.execute(select(func.pg_notify(STANDING_CHANNEL, str(agent.id))))
     await node.directory.reload(agent.id)
+
+
+def broken_guardrail(agent: Agent, origin: str, text: str) -> int | None:
+    """Its number. What a person wrote is not checked."""
+    return guardrail_in_conflict(text, agent.definition.guardrails) if origin == "critic" else None
 
 
 def _wording(row: Row[Any]) -> Wording:

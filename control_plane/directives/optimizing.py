@@ -51,6 +51,13 @@ async def request_step(node: Node, agent: Agent) -> UUID:
     return step_id
 
 
+async def obstacle_to_a_step(node: Node, agent: Agent) -> str | None:
+    """Why `request_step` would be refused, as things stand."""
+    async with node.database.transaction() as connection:
+        cause = await _obstacle(Lifecycle(connection, agent))
+    return cause or (None if await briefing.count_reports(node, agent, None, 1) else _NO_REPORTS)
+
+
 async def schedule_step(node: Node, agent: Agent, every: timedelta) -> None:
     """Begin a step unless there has been one within `every`, or this is no time for one."""
     last = await DirectiveStore(node.database, agent).latest(steps, steps.c.reports_read > 0)

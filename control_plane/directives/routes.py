@@ -10,10 +10,10 @@ from sqlalchemy import Row, Table, tuple_
 
 from agent_factory.fields import Remark, Strict
 from control_plane.directives import views
-from control_plane.directives.lifecycle import changing
+from control_plane.directives.lifecycle import Action, changing
 from control_plane.directives.optimizing import request_step
 from control_plane.directives.settings import MAX_DIRECTIVE_CHARACTERS
-from control_plane.directives.store import DirectiveStore
+from control_plane.directives.store import MOST_SHOWN, DirectiveStore
 from control_plane.directives.tables import directives, history, steps, trials
 from control_plane.paging import Position
 from control_plane.web.bodies import JsonRoute
@@ -25,8 +25,6 @@ from reducer.redaction import redact_text
 router = APIRouter(prefix="/v1/agents/{agent_id}", tags=["directives"], route_class=JsonRoute)
 
 Item = TypeVar("Item")
-
-_MOST_SHOWN = 100
 
 
 def _wording(text: str) -> str:
@@ -76,13 +74,15 @@ async def write_directive(
 
 @router.get("/directives")
 async def list_directives(store: Store, paging: PagingDep) -> Page[views.DirectiveView]:
-    measured = await store.measured()
-    return await _page(store, directives, paging, lambda row: views.directive_view(row, measured))
+    rows = await store.page(directives, paging.after, paging.limit + 1)
+    measured = await store.measured(rows)
+    return paging.page(rows, _position, lambda row: views.directive_view(row, measured))
 
 
 @router.get("/directives/{version}")
 async def get_directive(store: Store, version: int) -> views.DirectiveView:
-    return views.directive_view(found(await store.version(version), "version"), await store.measured())
+    row = found(await store.version(version), "version")
+    return views.directive_view(row, await store.measured([row]))
 
 
 @router.post("/directives/{version}/{action}")
@@ -91,7 +91,7 @@ async def act_on_directive(
     agent: OwnAgent,
     store: Store,
     version: int,
-    action: Literal["approve", "reject", "activate", "pin", "rollback"],
+    action: Action,
     why: Why | None = None,
 ) -> views.DirectiveView:
     """`approve` begins a trial, and `activate` skips it. `pin` activates, and stops the optimizer."""
@@ -115,15 +115,12 @@ async def act_on_directive(
 @router.get("/directive")
 async def get_standing(agent: OwnAgent, store: Store) -> views.StandingView:
     """What new calls get, the trial that is running, and what waits for approval."""
-    measured = await store.measured()
-    active = await store.latest(directives, directives.c.status == "active")
-    trial = await store.latest(trials, trials.c.status == "running")
-    proposed = await store.page(directives, None, _MOST_SHOWN, directives.c.status == "proposed")
+    active, trial = await store.versions("active"), await store.running_trial()
     return views.StandingView(
-        active=views.directive_view(active, measured) if active else None,
+        active=views.directive_view(active[0], await store.measured(active)) if active else None,
         is_pinned=agent.standing.is_pinned,
         trial=views.trial_view(trial) if trial else None,
-        proposed=[views.directive_view(row, measured) for row in proposed],
+        proposed=[views.directive_view(row, {}) for row in await store.versions("proposed")],
     )
 
 
@@ -136,13 +133,13 @@ async def unpin(node: NodeDep, agent: OwnAgent) -> None:
 @router.get("/directive/compare")
 async def compare_directives(store: Store, before: int, after: int) -> views.Comparison:
     old, new = [found(await store.version(version), "version") for version in (before, after)]
-    measured = await store.measured()
+    measured = await store.measured([old, new])
     between = tuple_(trials.c.version, trials.c.control_version).in_([(before, after), (after, before)])
     return views.Comparison(
         before=views.directive_view(old, measured),
         after=views.directive_view(new, measured),
         diff=views.word_diff(old.text, new.text),
-        trials=[views.trial_view(row) for row in await store.page(trials, None, _MOST_SHOWN, between)],
+        trials=[views.trial_view(row) for row in await store.page(trials, None, MOST_SHOWN, between)],
     )
 
 
@@ -169,7 +166,7 @@ async def list_steps(store: Store, paging: PagingDep) -> Page[views.StepView]:
 
 @router.get("/directive/steps/{step_id}")
 async def get_step(store: Store, step_id: UUID) -> views.StepDetail:
-    step = found(await store.latest(steps, steps.c.id == step_id), "step")
+    step = found(await store.step(step_id), "step")
     return views.StepDetail.model_validate({**step._mapping, "reports": await store.reports_read(step_id)})
 
 
@@ -177,4 +174,8 @@ async def _page(
     store: DirectiveStore, table: Table, paging: Paging, view: Callable[[Row[Any]], Item]
 ) -> Page[Item]:
     rows = await store.page(table, paging.after, paging.limit + 1)
-    return paging.page(rows, lambda row: Position(row.created_at, row.id), view)
+    return paging.page(rows, _position, view)
+
+
+def _position(row: Row[Any]) -> Position:
+    return Position(row.created_at, row.id)

@@ -19,12 +19,14 @@ from control_plane.factory.conversation import (
     HangUp,
     NoTalkingModel,
     Outputs,
+    Rehearsal,
     Say,
     Transfer,
 )
+from control_plane.factory_tools.simulated import SimulatedToolbox
 from control_plane.limits import MAX_API_BYTES
 from control_plane.storage.database import Unavailable
-from control_plane.web.dependencies import node_of
+from control_plane.web.dependencies import VOUCHED_FOR, node_of
 from control_plane.web.problems import field_errors
 from control_plane.web.sockets import close_socket, send_frame
 
@@ -35,11 +37,15 @@ _DROPPED = (1006, 1012)
 
 
 class Start(Strict):
+    """A `test` counts in no figure, and its tools change nothing unless it asks for `real_tools`."""
+
     type: Literal["start"]
     call_id: str = Field(
         default_factory=lambda: f"chat-{uuid4().hex}", min_length=1, max_length=MAX_ID_LENGTH
     )
     variables: Variables = {}
+    test: bool = False
+    real_tools: bool = False
 
 
 class Text(Strict):
@@ -73,10 +79,12 @@ async def serve_chat(socket: WebSocket, agent_id: UUID) -> None:
 async def _own_agent(socket: WebSocket, agent_id: UUID) -> Agent:
     node = node_of(socket)
     scheme, _, key = socket.headers.get("authorization", "").partition(" ")
-    account_id = await node.keys.account_of(key.strip()) if scheme.lower() == "bearer" else None
-    if account_id is None:
+    holder = socket.scope.get(VOUCHED_FOR)
+    if holder is None and scheme.lower() == "bearer":
+        holder = await node.keys.holder_of(key.strip())
+    if holder is None:
         raise _Refused("send a valid API key as Authorization: Bearer <key>")
-    agent = await node.agents.get(account_id, agent_id)
+    agent = await node.agents.get(holder.account_id, agent_id)
     if agent is None:
         raise _Refused("there is no such agent")
     if agent.definition.conversation is None:
@@ -123,10 +131,18 @@ class _Chat:
 
     async def _start(self, frame: Start) -> None:
         factory: Factory = self._socket.app.state.factory
-        if await factory.has_ended(self._agent, frame.call_id):
+        state = await factory.state_of(self._agent, frame.call_id)
+        if state.ended:
             raise _Refused("that call has ended")
+        if state.seq and state.is_test != frame.test:
+            raise _Refused(f"that call began with test set to {str(state.is_test).lower()}")
         conversation = self._conversation = await factory.begin(
-            self._agent, frame.call_id, channel="terminal", variables=frame.variables
+            self._agent,
+            frame.call_id,
+            channel="terminal",
+            variables=frame.variables,
+            rehearsal=Rehearsal(SimulatedToolbox) if frame.test and not frame.real_tools else None,
+            is_test=frame.test,
         )
         started = {
             "id": conversation.call.id,

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
+import msgspec
+
 from agent_factory.engine import Engine, Setup
 from agent_factory.history import History
 from agent_factory.outputs import EndOfReply, HangUp, Output, Say, Transfer
@@ -15,6 +17,7 @@ from agent_factory.stages import Progress
 from agent_factory.tools import ToolSettings
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition, patched
+from control_plane.directives.assignment import undrawn
 from control_plane.factory.services import CURSOR, CallServices, Standing, state_in_time
 from control_plane.factory.talker import NoTalkingModel, Talkers
 from control_plane.factory_tools.toolbox import CallContext, Toolbox
@@ -22,7 +25,10 @@ from control_plane.log.ref import CallRef
 from control_plane.node import Node
 from control_plane.proxy.core import Proxy
 from control_plane.storage.database import Unavailable
+from control_plane.supervision import steps
+from reducer.assignment import Assignment
 from reducer.events import CallStarted
+from reducer.state import CallState
 
 __all__ = [
     "Conversation",
@@ -89,11 +95,13 @@ class Factory:
         notice: str | None = None,
         is_recorded: bool = False,
         rehearsal: Rehearsal | None = None,
+        is_test: bool = False,
     ) -> Conversation:
         """Begin a call, or take up a live one where its log stands. Raises `NoTalkingModel`.
 
         `caller_number` is the person's, whoever dialled. `is_recorded` adds the recording notice, and
-        `notice` is any further sentence that must be said first.
+        `notice` is any further sentence that must be said first. A call that `is_test` counts in no figure
+        or trial, and raises `Unavailable` if it cannot be marked so.
         """
         node, call = self._node, agent.call(provider_call_id)
         state = await state_in_time(node, agent, call)
@@ -123,13 +131,15 @@ class Factory:
             is_prompt_bare=rehearsal is not None and rehearsal.is_prompt_bare,
         )
         conversation = Conversation(setup, services, agent, call)
+        if is_test:
+            await node.log.append(call, lambda change: steps.configure(change, agent, _as_a_test(agent)))
         if standing is None:
             services.log(CallStarted(caller_number=context.caller_number, agent_number=context.agent_number))
             services.log_stage(conversation.stage)
         return conversation
 
-    async def has_ended(self, agent: Agent, provider_call_id: str) -> bool:
-        return (await state_in_time(self._node, agent, agent.call(provider_call_id))).ended
+    async def state_of(self, agent: Agent, provider_call_id: str) -> CallState:
+        return await state_in_time(self._node, agent, agent.call(provider_call_id))
 
     async def as_of(self, agent: Agent, version: int) -> Agent:
         """Old secrets are not kept, and today's key goes only to today's upstream."""
@@ -144,3 +154,8 @@ class Factory:
                 definition = then.model_copy(update={"upstream": agent.definition.upstream})
                 return replace(agent, version=version, definition=definition)
         return agent
+
+
+def _as_a_test(agent: Agent) -> Assignment:
+    dealt = Assignment(arm="observed") if agent.definition.mode == "observe" else undrawn(agent)
+    return msgspec.structs.replace(dealt, is_test=True)

@@ -50,6 +50,13 @@ def reference(appointment_id: UUID) -> str:
     return "".join(_LETTERS[byte % len(_LETTERS)] for byte in appointment_id.bytes[-6:])
 
 
+def with_reference(held: list[Appointment], code: str) -> Appointment:
+    for each in held:
+        if reference(each.id) == code.strip().upper():
+            return each
+    raise Declined("appointment not found among this caller's; list_appointments shows them")
+
+
 class Book:
     def __init__(self, database: Database, agent: Agent, diary: Diary) -> None:
         self._database = database
@@ -104,15 +111,8 @@ class Book:
         async with self._locked() as (connection, book_id):
             if isinstance(owner, Caller):
                 held = await self._coming(connection, owner.owns() & _IS_BOOKED, now)
-                for each in held:
-                    if (each.starts_at, each.service, each.name.casefold()) == (
-                        span[0],
-                        service,
-                        name.casefold(),
-                    ):
-                        return each
-                if len(held) >= self._diary.most_per_caller:
-                    raise Declined(f"one caller can hold at most {self._diary.most_per_caller} appointments")
+                if (same := self._repeated(held, span, service, name)) is not None:
+                    return same
             statement = insert(appointments).values(
                 id=uuid4(),
                 book_id=book_id,
@@ -130,10 +130,7 @@ class Book:
     async def move(self, caller: Caller, code: str, start: datetime, now: datetime) -> Appointment:
         async with self._locked() as (connection, _):
             held = await self._own(connection, caller, code, now)
-            if held.status != "booked":
-                raise Declined("that appointment was cancelled; book a new one")
-            minutes = (held.ends_at - held.starts_at) // timedelta(minutes=1)
-            start, end = self._diary.bookable(start, minutes, now)
+            start, end = self._moved(held, start, now)
             return (await self._set(connection, held.id, starts_at=start, ends_at=end))[0]
 
     async def cancel_own(self, caller: Caller, code: str, now: datetime) -> Appointment:
@@ -177,10 +174,21 @@ class Book:
     async def _own(
         self, connection: AsyncConnection, caller: Caller, code: str, now: datetime
     ) -> Appointment:
-        for each in await self._coming(connection, caller.owns(), now):
-            if reference(each.id) == code.strip().upper():
+        return with_reference(await self._coming(connection, caller.owns(), now), code)
+
+    def _repeated(self, held: list[Appointment], span: Span, service: str, name: str) -> Appointment | None:
+        """The same booking, if the caller holds it. Raises `Declined` if they may make no other."""
+        for each in held:
+            if (each.starts_at, each.service, each.name.casefold()) == (span[0], service, name.casefold()):
                 return each
-        raise Declined("appointment not found among this caller's; list_appointments shows them")
+        if len(held) >= self._diary.most_per_caller:
+            raise Declined(f"one caller can hold at most {self._diary.most_per_caller} appointments")
+        return None
+
+    def _moved(self, held: Appointment, start: datetime, now: datetime) -> Span:
+        if held.status != "booked":
+            raise Declined("that appointment was cancelled; book a new one")
+        return self._diary.bookable(start, (held.ends_at - held.starts_at) // timedelta(minutes=1), now)
 
     async def _set(
         self, connection: AsyncConnection, appointment_id: UUID, **values: Any

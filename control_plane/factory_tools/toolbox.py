@@ -33,6 +33,8 @@ _SAFE_TO_REPEAT = frozenset({"book_appointment", "reschedule_appointment", "canc
 class Toolbox:
     """One call's tools, kept for the whole call. `settings` are its version's, with their secrets."""
 
+    _book_type = Book
+
     def __init__(
         self,
         node: Node,
@@ -50,7 +52,8 @@ class Toolbox:
         self._booking = None
         if diary := settings.appointments:
             caller = Caller(context.call.id, context.known_number)
-            self._booking = Booking(Book(node.database, context.agent, diary), diary, caller, clock)
+            book = self._book_type(node.database, context.agent, diary)
+            self._booking = Booking(book, diary, caller, clock)
 
     async def run(self, tool_call_id: str, name: str, arguments: Any) -> ToolResult:
         """`arguments` is an object or the model's JSON text. Every failure is a result, in bounded time.

@@ -57,8 +57,7 @@ class Distributions:
         return await asyncio.to_thread(_grouped, whole, keyed)
 
     async def _tallies(self, selection: Selection, key: ColumnElement[Any]) -> list[tuple[Key, Tally]]:
-        criterion = selection.criterion
-        label = calls.c.label if criterion is None else calls.c.criteria_labels[criterion].astext
+        label = selection.standing_label
         each = (
             select(key.label("key"), label.label("label"), calls.c.score, calls.c.judge_status)
             .where(selection.within(self._account_id))
@@ -108,6 +107,6 @@ def _key(by: GroupBy, selection: Selection) -> ColumnElement[Any]:
         case "arm":
             return calls.c.arm
         case "day":
-            return cast(func.timezone("UTC", calls.c.created_at), Date)
+            return cast(func.timezone("UTC", selection.date), Date)
         case "criterion":
             return literal(selection.criterion)

@@ -7,6 +7,8 @@ from grading.ssr.rubric import Criterion, Rubric
 from reducer.judgement import JUDGE, RUBRIC
 from reducer.state import CallState
 
+SETTLED_BY_TOOLS = "the call has ground truth from its tools, so its deterministic score stands"
+
 _RECORD_WAIT_SECONDS = 5.0
 
 
@@ -15,7 +17,7 @@ def obstacle(agent: Agent, state: CallState) -> str | None:
     if state.report is None:
         return "the call has not ended"
     if is_settled_by_tools(state):
-        return "the call has ground truth from its tools, so its deterministic score stands"
+        return SETTLED_BY_TOOLS
     if JUDGE not in agent.model_roles:
         return "no model is set for the judge: set SIDECAR_MODEL or SIDECAR_JUDGE_MODEL"
     if agent.deleted:

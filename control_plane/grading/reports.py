@@ -7,9 +7,10 @@ from uuid import UUID
 from pydantic import BaseModel
 from sqlalchemy import select
 
+from control_plane.calls.filters import BEGAN_AT
 from control_plane.calls.judgement_view import JudgementView
 from control_plane.calls.store import CallRow
-from control_plane.calls.views import DeductionView, FindingView
+from control_plane.calls.views import DeductionView, FindingView, finding_views
 from control_plane.grading.selection import Selection
 from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
@@ -74,6 +75,12 @@ class Reports:
         async with self._database.transaction() as connection:
             return [report_summary(row) for row in await connection.execute(query.limit(limit))]
 
+    async def starts_of(self, reports: list[ReportSummary]) -> dict[UUID, datetime]:
+        """When each one's call began, as the list of calls dates it."""
+        query = select(calls.c.id, BEGAN_AT).where(calls.c.id.in_([each.call_id for each in reports]))
+        async with self._database.transaction() as connection:
+            return dict((await connection.execute(query)).tuples().all())
+
     async def in_batches(self, selection: Selection) -> AsyncIterator[list[ReportSummary]]:
         """All of them, newest first. No connection is held while a slow reader takes a batch."""
         after = None
@@ -98,7 +105,7 @@ def report_detail(row: CallRow, state: CallState) -> ReportDetail:
     assert report is not None
     return ReportDetail(
         **dict(report_summary(row)),
-        findings=[FindingView.model_validate(finding) for finding in report.findings],
+        findings=finding_views(state, report),
         deductions=[DeductionView.model_validate(deduction) for deduction in report.deductions],
         fold_version=report.fold_version,
         judgement=JudgementView.of(state.judging),

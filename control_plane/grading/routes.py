@@ -1,25 +1,25 @@
 """/v1/objective, /v1/reports, and a person's say in a call's grade."""
 
-from collections.abc import AsyncIterator
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
 
+from control_plane.calls.downloads import download
 from control_plane.calls.routes import OwnCall, Store, Text
 from control_plane.grading import exports, review
 from control_plane.grading.agreement import AgreementReport, agreement
 from control_plane.grading.distributions import Distributions, GroupBy, Key
 from control_plane.grading.reports import ReportDetail, Reports, ReportSummary, position_of, report_detail
-from control_plane.grading.selection import Selection
-from control_plane.oracle.routes import Moment
+from control_plane.grading.selection import DatedBy, Review, Selection
+from control_plane.node import Node
 from control_plane.web.bodies import JsonRoute
-from control_plane.web.dependencies import AccountId, NodeDep, Page, PagingDep, found
+from control_plane.web.dependencies import AccountId, Moment, NodeDep, Page, PagingDep, found
 from control_plane.web.problems import Problem
 from grading.distribution import Distribution
-from reducer.judgement import ScoreSource
+from grading.ssr.table import BUCKETS
+from reducer.judgement import Label, ScoreSource
 
 router = APIRouter(prefix="/v1", tags=["grading"], route_class=JsonRoute)
 
@@ -34,6 +34,13 @@ class DistributionReport(Distribution):
     groups: list[Group] | None = None
 
 
+async def check_agent(node: Node, account_id: UUID, agent_id: UUID | None) -> None:
+    """It must be the account's, or have been: a deleted agent's calls are kept, and so are their grades."""
+    if agent_id is not None:
+        owned = [each for each in await node.agents.load([agent_id]) if each.account_id == account_id]
+        found(next(iter(owned), None), "agent")
+
+
 async def _selection(
     node: NodeDep,
     account_id: AccountId,
@@ -42,36 +49,35 @@ async def _selection(
     directive_version: Annotated[int | None, Query(ge=0, lt=2**31)] = None,
     since: Moment | None = None,
     until: Moment | None = None,
+    dated_by: DatedBy = "arrival",
     arm: Literal["supervised", "holdout", "observed", "canary", "control"] | None = None,
     trial: UUID | None = None,
     source: ScoreSource | None = None,
+    label: Label | None = None,
+    bucket: Annotated[int | None, Query(ge=0, lt=BUCKETS)] = None,
+    review: Review | None = None,
+    graded: bool | None = None,
     test: bool = False,
 ) -> Selection:
-    if agent is not None:
-        # A deleted agent's calls are kept, and so are their grades.
-        owned = [each for each in await node.agents.load([agent]) if each.account_id == account_id]
-        found(next(iter(owned), None), "agent")
+    await check_agent(node, account_id, agent)
     if since is not None and until is not None and until < since:
         raise Problem(422, "until: must not be before since")
     return Selection(
         agent=agent,
         criterion=criterion,
         directive_version=directive_version,
-        since=_in_utc("since", since),
-        until=_in_utc("until", until),
+        since=since,
+        until=until,
+        dated_by=dated_by,
         arm=arm,
         trial=trial,
         source=source,
+        label=label,
+        bucket=bucket,
+        review=review,
+        is_graded=graded,
         is_test=test,
     )
-
-
-def _in_utc(name: str, moment: datetime | None) -> datetime | None:
-    """Postgres refuses offsets that Python reads."""
-    try:
-        return moment and moment.astimezone(UTC)
-    except OverflowError:
-        raise Problem(422, f"{name}: the time is out of range") from None
 
 
 Selected = Annotated[Selection, Depends(_selection)]
@@ -112,16 +118,7 @@ async def export_reports(
 ) -> StreamingResponse:
     write, media_type = _FORMATS[format]
     lines = write(Reports(node.database, account_id).in_batches(selection))
-    # Read before the status goes out, so that a database that is down gives 503 and not an empty file.
-    first = await anext(lines, "")
-
-    async def whole_file() -> AsyncIterator[str]:
-        yield first
-        async for text in lines:
-            yield text
-
-    headers = {"Content-Disposition": f'attachment; filename="reports.{format}"'}
-    return StreamingResponse(whole_file(), media_type=media_type, headers=headers)
+    return await download(lines, f"reports.{format}", media_type)
 
 
 @router.get("/reports/{call_id}")

@@ -1,7 +1,13 @@
 """Asking for a judgement, and taking the request back. These only add to a `Change`."""
 
 from control_plane.agents.agent import Agent
-from control_plane.grading.eligibility import is_settled_by_tools, obstacle, rubric_of, wait_seconds
+from control_plane.grading.eligibility import (
+    SETTLED_BY_TOOLS,
+    is_settled_by_tools,
+    obstacle,
+    rubric_of,
+    wait_seconds,
+)
 from control_plane.log.change import Change
 from control_plane.log.projection import IMPORTED
 from grading.ssr.exhibit import exhibit_of
@@ -24,6 +30,15 @@ def on_report(change: Change, agent: Agent) -> None:
         change.add(JudgementDropped(cause=cause))
     elif judging.is_owed:
         fall_back(change, cause)
+
+
+def on_rescore(change: Change) -> None:
+    """A person has changed which findings count. The judge sees none of them, so it is not asked again.
+
+    Nor is it asked about a call that has lost its ground truth, which would leave that call with no score.
+    """
+    if change.state.judging.status is not None and is_settled_by_tools(change.state):
+        change.add(JudgementDropped(cause=SETTLED_BY_TOOLS))
 
 
 def ask_for(change: Change, agent: Agent, basis: str, *, is_requested: bool = False) -> None:

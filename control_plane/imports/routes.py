@@ -3,28 +3,29 @@
 from tempfile import SpooledTemporaryFile
 from typing import Annotated, BinaryIO, cast
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 
 from adapters.files import read_calls
 from control_plane.imports.importer import Importer, ImportTally
 from control_plane.limits import MAX_IMPORT_BYTES, MAX_UNPACKED_IMPORT_BYTES
 from control_plane.web.bodies import chunks
 from control_plane.web.dependencies import NodeDep, OwnAgent
-from control_plane.web.problems import Problem
+from control_plane.web.problems import Problem, problem
 
 router = APIRouter(tags=["calls"])
 
 _KEPT_IN_MEMORY_BYTES = 16 * 2**20
+_MOST_ERRORS = 20
 
 
-@router.post("/v1/agents/{agent_id}/imports")
+@router.post("/v1/agents/{agent_id}/imports", response_model=ImportTally)
 async def import_calls(
     request: Request,
     node: NodeDep,
     agent: OwnAgent,
     name: Annotated[str, Query(max_length=200)] = "upload",
     tool_data: bool = True,
-) -> ImportTally:
+) -> ImportTally | Response:
     """The body is one file of any kind that `sidecar audit` reads. Sending it again changes nothing."""
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise Problem(415, "send the file itself as the body, not a form")
@@ -36,6 +37,9 @@ async def import_calls(
         await importer.load_all(read_calls(cast(BinaryIO, upload), name, max_bytes=MAX_UNPACKED_IMPORT_BYTES))
     tally = importer.tally
     if not tally.imported and not tally.existing:
-        first = tally.problems[0]
-        raise Problem(422, f"{first.file}{f', line {first.line}' if first.line else ''}: {first.cause}")
+        causes = [
+            f"{each.file}{f', line {each.line}' if each.line else ''}: {each.cause}"
+            for each in tally.problems[:_MOST_ERRORS]
+        ]
+        return problem(422, causes[0], errors=[{"field": "file", "message": cause} for cause in causes])
     return tally

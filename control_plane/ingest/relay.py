@@ -17,6 +17,7 @@ from adapters.payload import decode_json
 from control_plane.ingest.inbound import Inbound
 from control_plane.limits import TooLarge
 from control_plane.outbound import OutboundError, Reply, Unanswered
+from control_plane.refusals.noting import note, note_refusal
 from control_plane.web.problems import problem
 from reducer.state import CallState
 
@@ -40,6 +41,7 @@ async def relay(inbound: Inbound, url: str) -> Response:
         )
     except OutboundError as error:
         logger.warning("the relay for agent %s failed: %s", inbound.agent.id, error)
+        note(inbound.request, "relay_failed", f"your server {_failure(error)}")
         reply = error
     supervised = node.background.start(_supervise_reply(inbound, reply, stored, began))
     await asyncio.wait((supervised,), timeout=DEADLINE_SECONDS)
@@ -59,6 +61,7 @@ async def _store_request(inbound: Inbound) -> None:
         await (await inbound.store()).delivered(DEADLINE_SECONDS)
     except (Malformed, TooLarge) as error:
         logger.warning("agent %s: a webhook was relayed but not stored: %s", inbound.agent.id, error)
+        note_refusal(inbound.request, error)
         if call is not None:
             inbound.node.supervisor.note_gap(call)
 
@@ -76,10 +79,13 @@ async def _supervise_reply(
     await asyncio.wait((stored,), timeout=max(0, began + DEADLINE_SECONDS - time.monotonic()))
 
 
+def _failure(error: OutboundError) -> str:
+    return "timed out or broke off" if isinstance(error, Unanswered) else "could not be reached"
+
+
 def _outcome(reply: Reply | OutboundError) -> dict[str, Any]:
     if isinstance(reply, OutboundError):
-        cause = "timed out or broke off" if isinstance(reply, Unanswered) else "could not be reached"
-        return {"status": None, "reply": f"The tool server {cause}"}
+        return {"status": None, "reply": f"The tool server {_failure(reply)}"}
     try:
         return {"status": reply.status, "reply": decode_json(reply.body)}
     except Malformed:

@@ -19,6 +19,7 @@ from control_plane.delivery.outlets import Outlet
 from control_plane.ingest.inbound import call_id_in_query
 from control_plane.limits import TooLarge
 from control_plane.log.ref import CallRef
+from control_plane.refusals.noting import note, note_frame, note_refusal
 from control_plane.storage.database import Unavailable
 from control_plane.web.dependencies import admitted_agent, node_of
 from control_plane.web.problems import Problem, problem, status_of
@@ -31,6 +32,7 @@ router = APIRouter()
 
 _NORMAL = 1000
 _NOT_ALLOWED = 1008
+_TOO_BIG = 1009
 _TRY_AGAIN_LATER = 1013
 _SETTLE_SECONDS = 0.3
 
@@ -42,6 +44,7 @@ async def stream(socket: WebSocket) -> None:
     except Problem as error:
         await socket.send_denial_response(problem(error.status_code, error.detail))
     except (Malformed, Unauthentic, Unavailable) as error:
+        note_refusal(socket, error)
         await socket.send_denial_response(problem(status_of(error), str(error)))
     else:
         await socket.accept()
@@ -86,6 +89,7 @@ class _Session(ABC):
         while (received := await self._socket.receive())["type"] == "websocket.receive":
             current = await self._node.directory.get(self._agent.id)
             if current.deleted or current.tokens["stream"] != self._agent.tokens["stream"]:
+                note(self._socket, "wrong_token", "an open socket was closed, as its token had been rotated")
                 return await self._close(_NOT_ALLOWED, "the token has been rotated")
             self._agent = current
             text = received.get("text")
@@ -94,7 +98,10 @@ class _Session(ABC):
                     received["bytes"] if text is None else text.encode(), is_text=text is not None
                 )
             except Unavailable as error:
+                note_frame(self._socket, error)
                 return await self._close(_TRY_AGAIN_LATER, str(error))
+        if received.get("code") == _TOO_BIG:
+            note(self._socket, "too_large", "the socket was closed over a frame that was too large")
         return int(received.get("code", 0))
 
     async def _send(self, frame: Any) -> None:
@@ -119,6 +126,7 @@ class _Bare(_Session):
                 message = Message(decode_json(data), "accepted")
                 await self._node.supervisor.receive(self._agent, self._call, message, size=len(data))
         except (Malformed, TooLarge, Unavailable) as error:
+            note_frame(self._socket, error)
             logger.warning("a frame of call %s was not stored: %s", self._call.id, error)
         except Exception:
             logger.exception("a frame of call %s was not stored", self._call.id)
@@ -140,11 +148,13 @@ class _Enveloped(_Session):
             seq = _seq_of(frame)
             await self._store(frame, data, is_numbered=seq is not None)
         except (Malformed, TooLarge) as error:
+            note_frame(self._socket, error)
             answer["error"] = str(error)
         except Unavailable as error:
             # Only a sender that numbers its frames would send this one again.
             if seq is not None:
                 raise
+            note_frame(self._socket, error)
             answer["error"] = f"the frame was not stored: {error}"
         except Exception:
             logger.exception("a frame of call %s was not stored", self._call.id)

@@ -5,11 +5,13 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from adapters.base import SignedRequest
+from adapters.base import Malformed, SignedRequest, Unsigned
+from control_plane.agents.agent import Agent
 from control_plane.delivery.outlets import Outlet
 from control_plane.ingest.inbound import Inbound
 from control_plane.ingest.relay import relay
 from control_plane.limits import MAX_RELAYED_BYTES, MAX_WEBHOOK_BYTES
+from control_plane.refusals.noting import note_other_platform
 from control_plane.web.bodies import json_reply, read_body
 from control_plane.web.dependencies import admitted_agent, node_of
 
@@ -20,10 +22,17 @@ _WHISPER_SECONDS = 0.3
 
 
 async def receive_webhook(request: Request) -> Response:
-    node = node_of(request)
     agent = await admitted_agent(request, "webhook")
-    relay_url = agent.definition.relay_url
-    body = await read_body(request, MAX_WEBHOOK_BYTES if relay_url is None else MAX_RELAYED_BYTES)
+    body = await read_body(request, MAX_RELAYED_BYTES if agent.definition.relay_url else MAX_WEBHOOK_BYTES)
+    try:
+        return await _answer(request, agent, body)
+    except (Malformed, Unsigned):
+        note_other_platform(request, agent, body)
+        raise
+
+
+async def _answer(request: Request, agent: Agent, body: bytes) -> Response:
+    node, relay_url = node_of(request), agent.definition.relay_url
     query = request.scope["query_string"].decode("latin-1")
     if (secret := agent.definition.webhook_secret) is not None:
         url = agent.url("webhook", node.public_url) + (query and f"?{query}")

@@ -11,12 +11,12 @@ from adapters.base import Malformed
 from agent_factory.fields import Strict
 from control_plane.calls.routes import OwnCall
 from control_plane.calls.store import ref_of
+from control_plane.grading.routes import check_agent
 from control_plane.lift.report import LiftReport, lift_report
 from control_plane.limits import MAX_API_BYTES
 from control_plane.log.change import Change
-from control_plane.oracle.routes import Moment
 from control_plane.web.bodies import read_body
-from control_plane.web.dependencies import AccountId, NodeDep, found
+from control_plane.web.dependencies import AccountId, Moment, NodeDep
 from control_plane.web.problems import Problem
 from reducer.events import OutcomePosted
 
@@ -72,8 +72,7 @@ async def get_lift(
     until: Moment | None = None,
 ) -> LiftReport:
     """Supervised calls less held-out ones, among those first heard of from `since` and before `until`."""
-    if agent is not None:
-        found(await node.agents.get(account_id, agent), "agent")
+    await check_agent(node, account_id, agent)
     if since is not None and until is not None and since > until:
         raise Problem(422, "since: must not be later than until")
     return await lift_report(node.database, account_id, agent, since, until)

@@ -5,10 +5,13 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
+from adapters.plain_text import one_line
+from control_plane.calls.search.entries import entries_of
 from control_plane.grading.standing_grade import grade_columns
 from control_plane.log.change import Change
 from grading.score import is_completed
 from reducer.events import CallEnded, ModelUsed, OracleRan, WhisperIssued, WhisperUpdated
+from reducer.findings import Report
 from reducer.fold.floor import next_tick
 from reducer.state import CallState
 from reducer.usage import TEST_PREFIX, Usage
@@ -19,6 +22,7 @@ IMPORTED = "imported"
 _ASSIGNED = ("arm", "holdout_share", "directive_version", "trial_id", "is_canary")
 _LONGEST_CALL_SECONDS = 86_400
 _LONGEST_MODEL_NAME = 200
+_LONGEST_QUOTE = 300
 _MOST_TOKENS = 2**31
 
 
@@ -33,6 +37,7 @@ def summary(state: CallState) -> dict[str, Any]:
         "wake_at": next_tick(state),
         "is_test": state.is_test,
         "outcome": state.outcome,
+        "called_back_at": state.called_back_at,
     }
     if (assignment := state.assignment) is not None:
         row |= {name: getattr(assignment, name) for name in _ASSIGNED}
@@ -43,9 +48,25 @@ def summary(state: CallState) -> dict[str, Any]:
             "completed": is_completed(state),
             "ground_truth": report.ground_truth,
             "needs_call_back": report.needs_call_back,
-            "finding_kinds": sorted({finding.kind for finding in report.findings}),
+            "finding_kinds": sorted({finding.kind for finding in report.counted}),
+            **false_claims(report),
         }
     return row
+
+
+def false_claims(report: Report) -> dict[str, Any]:
+    """How many were corrected on the call, how many were not, and the last of those."""
+    claims = [each for each in report.counted if each.kind == "unbacked_claim"]
+    standing = [
+        {"quote": one_line(each.quote, _LONGEST_QUOTE), "reason": each.reason, "turn_id": each.turn_id}
+        for each in claims
+        if not each.corrected
+    ]
+    return {
+        "false_claims_caught": len(claims) - len(standing),
+        "false_claims_standing": len(standing),
+        "standing_claim": standing[-1] if standing else None,
+    }
 
 
 def rows(change: Change) -> dict[str, Any]:
@@ -64,6 +85,7 @@ def rows(change: Change) -> dict[str, Any]:
         "whispers": _whispers(change),
         "usage": _usage(change),
         **_supervised(change),
+        **entries_of(change),
     }
 
 

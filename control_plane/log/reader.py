@@ -35,3 +35,11 @@ async def read_log(database: Database, call_id: UUID) -> list[Event]:
     while page := await read_events(database, call_id, len(log)):
         log += [stored.event for stored in page]
     return log
+
+
+async def last_seq(database: Database, call_id: UUID) -> int | None:
+    """Where the log ends, without the call's lock. None once the call is erased."""
+    rows = await database.run(
+        "SELECT last_seq FROM calls WHERE id = %(call)s AND status <> 'erased'", {"call": call_id}
+    )
+    return rows[0][0] if rows else None

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 from typing import Final, LiteralString, NamedTuple
 from uuid import UUID
 
@@ -9,6 +10,7 @@ import msgspec
 import psycopg
 
 from control_plane.background import Background
+from control_plane.calls.search.entries import has_much_to_index
 from control_plane.log import projection
 from control_plane.log.change import Change
 from control_plane.storage.database import Database
@@ -17,6 +19,7 @@ WHISPER_CHANNEL: Final = "whisper_queued"
 
 _MOST_CHANGES = 128
 _MOST_BYTES = 4 * 2**20
+_MOST_UNMERGED_CHARACTERS = 100_000
 
 # The columns of a call's row that `projection.summary` gives as they are stored.
 _SUMMARY: Final[dict[LiteralString, LiteralString]] = {
@@ -42,10 +45,18 @@ _SUMMARY: Final[dict[LiteralString, LiteralString]] = {
     "needs_call_back": "bool",
     "finding_kinds": "text[]",
     "outcome": "float8",
+    "false_claims_caught": "int",
+    "false_claims_standing": "int",
+    "standing_claim": "jsonb",
 }
-_NAMED: Final = ", ".join(_SUMMARY)
-_TYPED: Final = ", ".join(f"{name} {kind}" for name, kind in _SUMMARY.items())
-_UPDATED: Final = ", ".join(f"{name} = excluded.{name}" for name in _SUMMARY)
+# And those that it gives in epoch seconds.
+_TIMES: Final[tuple[LiteralString, ...]] = ("started_at", "ended_at", "wake_at", "called_back_at")
+_NAMED: Final = ", ".join([*_SUMMARY, *_TIMES])
+_VALUES: Final = ", ".join([*_SUMMARY, *(f"to_timestamp({name})" for name in _TIMES)])
+_TYPED: Final = ", ".join(
+    [*(f"{name} {kind}" for name, kind in _SUMMARY.items()), *(f"{name} float8" for name in _TIMES)]
+)
+_UPDATED: Final = ", ".join(f"{name} = excluded.{name}" for name in (*_SUMMARY, *_TIMES))
 
 ADD_TO_USAGE: Final = """
     calls = sums.calls + excluded.calls, unpriced = sums.unpriced + excluded.unpriced,
@@ -62,20 +73,16 @@ _COMMIT: Final = f"""
 WITH change AS MATERIALIZED (
     SELECT * FROM json_to_recordset(%(changes)s::json) AS change(
         id uuid, account_id uuid, agent_id uuid, provider_call_id text, base_seq int, {_TYPED},
-        started_at float8, ended_at float8, wake_at float8,
         now float8, events json, raw json, queued text[], settled text[], work text[],
-        whispers json, usage json, seconds float8, heard_until float8)
+        whispers json, usage json, seconds float8, heard_until float8,
+        turns json, speech text, words tsvector)
 ), locked AS (
-    INSERT INTO calls (
-        id, account_id, agent_id, provider_call_id, {_NAMED}, started_at, ended_at, wake_at, updated_at)
-    SELECT id, account_id, agent_id, provider_call_id, {_NAMED},
-        to_timestamp(started_at), to_timestamp(ended_at), to_timestamp(wake_at), to_timestamp(now)
+    INSERT INTO calls (id, account_id, agent_id, provider_call_id, {_NAMED}, updated_at)
+    SELECT id, account_id, agent_id, provider_call_id, {_VALUES}, to_timestamp(now)
     FROM change
     WHERE base_seq = 0 OR (SELECT true FROM calls WHERE calls.id = change.id)
     ORDER BY id
-    ON CONFLICT (id) DO UPDATE SET
-        {_UPDATED}, started_at = excluded.started_at,
-        ended_at = excluded.ended_at, wake_at = excluded.wake_at, updated_at = excluded.updated_at
+    ON CONFLICT (id) DO UPDATE SET {_UPDATED}, updated_at = excluded.updated_at
     WHERE calls.status <> 'erased'
         AND calls.last_seq = (SELECT base_seq FROM change WHERE change.id = excluded.id)
     RETURNING id, created_at
@@ -113,6 +120,17 @@ WITH change AS MATERIALIZED (
         id uuid, source text, status text, whisper json, run json)
     ON CONFLICT (call_id, id) DO UPDATE SET
         status = excluded.status, whisper = excluded.whisper, run = coalesce(excluded.run, whispers.run)
+), add_turns AS (
+    INSERT INTO live_speech (call_id, arrival, speech, words)
+    SELECT id, turn.* FROM won, json_to_recordset(won.turns) AS turn(arrival int, speech text, words tsvector)
+    ON CONFLICT (call_id, arrival) DO UPDATE SET speech = excluded.speech, words = excluded.words
+), add_speech AS (
+    INSERT INTO call_speech (call_id, speech, words) SELECT id, speech, words FROM won WHERE words IS NOT NULL
+    ON CONFLICT (call_id) DO UPDATE SET speech = excluded.speech, words = excluded.words
+    RETURNING call_id
+), drop_turns AS (
+    DELETE FROM live_speech
+    WHERE EXISTS (SELECT FROM add_speech) AND call_id = ANY(ARRAY(SELECT call_id FROM add_speech))
 ), add_usage AS (
     INSERT INTO model_usage AS sums (
         agent_id, day, role, model, calls, unpriced, estimated,
@@ -150,16 +168,35 @@ class Writer:
         self._background = background
         self._queue: deque[_Waiting] = deque()
         self._is_flushing = False
+        self._unmerged = 0
+        self._is_merging = False
 
     async def commit(self, change: Change) -> bool:
         """True once the change is durable. False, with nothing written, if the call's log has moved on."""
+        if has_much_to_index(change):
+            rows = await asyncio.to_thread(projection.rows, change)
+        else:
+            rows = projection.rows(change)
         outcome = asyncio.get_running_loop().create_future()
-        self._queue.append(_Waiting(change.call.id, msgspec.json.encode(projection.rows(change)), outcome))
+        self._queue.append(_Waiting(change.call.id, msgspec.json.encode(rows), outcome))
         if not self._is_flushing:
             self._is_flushing = True
             self._background.start(self._flush())
         committed: bool = await outcome
+        self._unmerged += len(rows.get("words", ""))
+        if self._unmerged > _MOST_UNMERGED_CHARACTERS and not self._is_merging:
+            self._unmerged, self._is_merging = 0, True
+            self._background.start(self._merge_words())
         return committed
+
+    async def _merge_words(self) -> None:
+        """A commit only appends to the index's pending list. The one that filled it would merge it all."""
+        try:
+            # Only the index's owner may. For anyone else it is left to autovacuum.
+            with suppress(psycopg.errors.InsufficientPrivilege):
+                await self._database.run("SELECT gin_clean_pending_list('call_speech_by_word')")
+        finally:
+            self._is_merging = False
 
     async def _flush(self) -> None:
         try:

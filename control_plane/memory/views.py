@@ -21,7 +21,7 @@ _WHY: dict[Reason, str] = {
     "important": "it ranked high on importance and age",
     "mentioned": "it came up again later",
 }
-_MATCHING: dict[Matching, str] = {
+MATCHING: dict[Matching, str] = {
     "semantic": "by meaning and by words",
     "partial": "partly by words alone, because this node had not yet embedded the whole history",
     "lexical": "by words alone, because no embedding model was loaded",
@@ -89,9 +89,9 @@ def prompt_view(seq: int, record: PromptRecord, ledger: Ledger) -> PromptView:
         turn=record.turn,
         mode=record.mode,
         matching=record.matching,
-        matching_detail=_MATCHING[record.matching],
+        matching_detail=MATCHING[record.matching],
         tokens=_tokens(record),
-        messages=_fates(record),
+        messages=fates_of(record),
         ledger=[ShownEntry.model_validate(entry, from_attributes=True) for entry in shown],
         distilled_messages=record.distilled,
         unanswered_tools=record.unanswered_tools,
@@ -115,7 +115,7 @@ def _tokens(record: PromptRecord) -> TokensView:
     )
 
 
-def _fates(record: PromptRecord) -> list[MessagesView]:
+def fates_of(record: PromptRecord) -> list[MessagesView]:
     """Every message of the request, once."""
     fates, unseen = [], 0
     for kept in record.kept:

@@ -6,7 +6,7 @@ from itertools import groupby
 from control_plane.log.ref import CallRef
 from control_plane.notifications.message import ALERTS, EventType, Message, Payload
 from control_plane.notifications.trigger import raises_alert
-from control_plane.notifications.verdicts import Graded, Verdicts
+from control_plane.notifications.verdicts import Graded, Verdicts, has_false_claim
 from reducer.findings import Finding
 from reducer.state import CallState, Whisper
 
@@ -31,7 +31,7 @@ class CallNews:
 
     def false_claim(self, verdicts: Verdicts) -> Message | None:
         """Dated from when the claim came to stand, and worded from the latest record."""
-        if (since := verdicts.claimed) is None:
+        if (since := verdicts.claimed) is None or not has_false_claim(verdicts.state):
             return None
         claims = [
             finding
@@ -92,7 +92,7 @@ class CallNews:
 
 
 def _findings(state: CallState) -> tuple[Finding, ...]:
-    return state.report.findings if state.report else ()
+    return state.report.counted if state.report else ()
 
 
 def _kinds(finding: Finding) -> Payload:

@@ -50,7 +50,7 @@ def _reason_not_to_send(delivery: Delivery, endpoint: Endpoint) -> tuple[Status,
     if not endpoint.options.enabled and delivery.type != TEST:
         return "cancelled", outbox.DISABLED
     if delivery.type == "call.false_claim" and not delivery.needs_call_back:
-        return "cancelled", "a later record of the call cleared the claim"
+        return "cancelled", "a later record of the call or a dismissal cleared the claim"
     if delivery.expires_at < datetime.now(UTC):
         return "expired", outcomes.TOO_LATE
     return None

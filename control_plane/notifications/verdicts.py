@@ -37,7 +37,11 @@ class Verdicts:
         grade = grade_of(self.state)
         if grade is not None and not is_same_grade(grade, self.grades[-1].grade if self.grades else None):
             self.grades.append(Graded(grade, self.state))
-        self.claimed = (self.claimed or self.state) if has_false_claim(self.state) else None
+        if has_false_claim(self.state):
+            self.claimed = self.claimed or self.state
+        # A claim that is dismissed and then counts again is the same news, and keeps its date.
+        elif not _has_dismissed_claim(self.state):
+            self.claimed = None
 
 
 async def read_verdicts(database: Database, call_id: UUID) -> Verdicts:
@@ -52,6 +56,11 @@ def is_same_grade(grade: Grade, other: Grade | None) -> bool:
     return other is not None and all(
         getattr(grade, name) == getattr(other, name) for name in ("score", "source", "label", "criteria")
     )
+
+
+def _has_dismissed_claim(state: CallState) -> bool:
+    findings = state.report.findings if state.report else ()
+    return any(each.dismissed and each.kind == "unbacked_claim" and not each.corrected for each in findings)
 
 
 def has_false_claim(state: CallState) -> bool:

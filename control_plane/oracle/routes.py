@@ -1,6 +1,5 @@
 """/v1/whispers, and a person's whisper to a live call."""
 
-from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Annotated
 from uuid import UUID
@@ -17,7 +16,7 @@ from control_plane.oracle.store import Status, WhisperFilter, WhisperRecord, Whi
 from control_plane.paging import Position
 from control_plane.supervision import steps
 from control_plane.web.bodies import JsonRoute
-from control_plane.web.dependencies import AccountId, NodeDep, Page, PagingDep, found
+from control_plane.web.dependencies import AccountId, Moment, NodeDep, Page, PagingDep, found
 from control_plane.web.problems import Problem
 from reducer.decisions import NOTE_MARKER, Decision, Source, note
 from reducer.redaction import redact_text
@@ -27,10 +26,6 @@ router = APIRouter(prefix="/v1", tags=["whispers"], route_class=JsonRoute)
 
 MAX_WHISPER_CHARACTERS = 500
 _DELIVERY_PATIENCE_SECONDS = 2.0
-
-
-def _in_utc_unless_said(moment: datetime) -> datetime:
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _one_line(text: str) -> str:
@@ -43,7 +38,6 @@ async def _store(node: NodeDep, account_id: AccountId) -> WhisperStore:
     return WhisperStore(node.database, account_id)
 
 
-Moment = Annotated[datetime, AfterValidator(_in_utc_unless_said)]
 Store = Annotated[WhisperStore, Depends(_store)]
 
 

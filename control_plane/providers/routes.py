@@ -20,13 +20,14 @@ class CellView(BaseModel):
 
 
 class ProviderView(BaseModel):
-    """`options` is the JSON Schema of an agent's `provider_options`."""
+    """`options` is the JSON Schema of an agent's `provider_options`. `guide` says how to connect it."""
 
     id: str
     name: str
     title: str
     capabilities: dict[str, CellView]
     options: dict[str, Any]
+    guide: dict[str, Any]
 
 
 @router.get("/v1/providers")
@@ -41,6 +42,7 @@ async def list_providers(account_id: AccountId) -> Page[ProviderView]:
                 for feature, cell in msgspec.structs.asdict(adapter.capabilities.features).items()
             },
             options=msgspec.json.schema(adapter.options_type),
+            guide=msgspec.to_builtins(adapter.guide),
         )
         for name, adapter in ADAPTERS.items()
     ]

@@ -24,6 +24,7 @@ from control_plane.proxy.race import Stream
 from control_plane.proxy.reading import Asked
 from control_plane.proxy.recorder import Briefing, Recorder
 from control_plane.proxy.settings import Upstream
+from inference.embeddings import Encoder
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +44,11 @@ class Proxy:
         self._memory = MemoryService(node.settings.embedding_model)
         self._recorder = Recorder(node)
         self._remembered: dict[CallRef, Agent] = {}
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """Memory's embedding model, if this node has loaded it."""
+        return self._memory.encoder
 
     def start(self) -> None:
         self._node.background.repeat(self._tend, _TEND_SECONDS)

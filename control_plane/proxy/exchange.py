@@ -13,6 +13,7 @@ from adapters.chat_requests import ChatMessage, items_of
 from adapters.payload import mapping
 from control_plane.agents.agent import Agent
 from control_plane.log.change import Change
+from control_plane.memory.outlining import outline
 from control_plane.node import Node
 from control_plane.proxy import notes
 from control_plane.proxy.chunks import Whole, first_choice
@@ -92,7 +93,11 @@ class Exchange:
             return added + len(msgspec.json.encode(self.original)) // _BYTES_A_TOKEN
         record = self.prompt.record
         record = replace(
-            record, tokens_sent=record.tokens_sent + added, tokens_memory=record.tokens_memory + added
+            record,
+            tokens_sent=record.tokens_sent + added,
+            tokens_memory=record.tokens_memory + added,
+            tokens_notes=added,
+            outline=outline(change, self.original, self.prompt.sizes, self.node.vault),
         )
         change.add(PromptSent(record=record))
         return record.tokens_sent

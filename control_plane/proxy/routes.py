@@ -15,6 +15,7 @@ from control_plane.proxy.core import Proxy
 from control_plane.proxy.replies import ModelReply
 from control_plane.proxy.socket_session import SocketSession
 from control_plane.proxy.upstream import LOOP_HEADER
+from control_plane.refusals.noting import note_refusal
 from control_plane.storage.database import Unavailable
 from control_plane.web.bodies import read_body
 from control_plane.web.dependencies import admitted_agent, node_of
@@ -60,8 +61,10 @@ async def custom_llm_socket(socket: WebSocket) -> None:
             raise Problem(409, "this socket names no model: set the agent's upstream.model")
         call = agent.call(_call_id(socket.path_params["call_id"]) or "")
     except Problem as error:
+        note_refusal(socket, error)
         await socket.send_denial_response(problem(error.status_code, error.detail))
     except (Malformed, Unavailable) as error:
+        note_refusal(socket, error)
         await socket.send_denial_response(problem(status_of(error), str(error)))
     else:
         await socket.accept()

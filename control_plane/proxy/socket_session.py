@@ -15,6 +15,7 @@ from control_plane.log.ref import CallRef
 from control_plane.proxy.chunks import first_choice, words_in
 from control_plane.proxy.core import Proxy
 from control_plane.proxy.upstream import UpstreamError
+from control_plane.refusals.noting import note_frame
 from control_plane.web.dependencies import node_of
 from control_plane.web.sockets import send_frame
 
@@ -72,6 +73,7 @@ class SocketSession:
                     self._frames.read(decode_json(received.get("text") or received.get("bytes") or ""))
                 )
             except Malformed as error:
+                note_frame(self._socket, error)
                 logger.warning("a frame of call %s was not understood: %s", self._call.id, error)
         return int(received.get("code", 0))
 

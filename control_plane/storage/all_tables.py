@@ -15,6 +15,9 @@ _FEATURES = (
     "directives",
     "notifications",
     "test_calls",
+    "accounts",
+    "refusals",
+    "memory_evaluations",
 )
 
 for _feature in _FEATURES:

@@ -26,7 +26,7 @@ from sqlalchemy import (
     func,
     text,
 )
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import JSONB, TSVECTOR
 
 metadata = MetaData()
 
@@ -124,10 +124,34 @@ calls = Table(
     Column("criteria_labels", JSONB(none_as_null=True)),
     Column("judge_summary", JSONB(none_as_null=True)),
     Column("label_reviews", JSONB(none_as_null=True)),
+    _time("called_back_at"),
+    Column("false_claims_caught", Integer),
+    Column("false_claims_standing", Integer),
+    Column("standing_claim", JSONB(none_as_null=True)),
     Index("calls_by_trial", "trial_id", "created_at", "id", postgresql_where=text("trial_id IS NOT NULL")),
     Index("calls_by_account", "account_id", "created_at", "id"),
     Index("calls_by_agent", "agent_id", "created_at", "id"),
     Index("calls_live", "id", postgresql_where=text("status = 'live'")),
+    Index("calls_to_call_back", "account_id", "created_at", "id", postgresql_where=text("needs_call_back")),
+)
+
+# The turns of calls that have no report yet. They are few, so a search reads them all and no word is indexed.
+live_speech = Table(
+    "live_speech",
+    metadata,
+    Column("call_id", Uuid, primary_key=True),
+    Column("arrival", Integer, primary_key=True),
+    Column("speech", Text, nullable=False),
+    Column("words", TSVECTOR, nullable=False),
+)
+
+call_speech = Table(
+    "call_speech",
+    metadata,
+    Column("call_id", Uuid, primary_key=True),
+    Column("speech", Text, nullable=False),
+    Column("words", TSVECTOR, nullable=False),
+    Index("call_speech_by_word", "words", postgresql_using="gin"),
 )
 
 # `json` keeps the text as written. `jsonb` would reorder keys, and a replay would differ from the live fold.

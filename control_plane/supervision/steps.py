@@ -45,8 +45,8 @@ from reducer.state import CallState
 
 GRADE = "grade"
 FOLLOW = "follow"
+CARD_HEARD = "card_heard"
 
-_CARD_HEARD = "card_heard"
 _PREAMBLE_SECONDS = 60.0
 _LONGEST_TYPE_NAME = 80
 
@@ -129,10 +129,10 @@ def take_in(change: Change, events: Iterable[Event], vault: Vault) -> list[Event
         redacted = redact_event(event, change.state)
         if not (isinstance(redacted, Speech) and changes_nothing(change.state, redacted)):
             change.add(tag_language(redacted))
-        if not heard_card and _CARD_HEARD not in change.state.cursor:
+        if not heard_card and CARD_HEARD not in change.state.cursor:
             heard_card = redacted is not event or (isinstance(event, Speech) and card_talk(change.state))
     if heard_card:
-        change.add(CursorMoved(name=_CARD_HEARD, value=True))
+        change.add(CursorMoved(name=CARD_HEARD, value=True))
     opt_out.notice(change, change.events[first:])
     return change.events[first:]
 
@@ -142,7 +142,7 @@ def countable_name(event: Unrecognised) -> str:
 
 
 def _keep_raw(change: Change, message: Message, vault: Vault) -> None:
-    packer = Packer(vault, change.stored_pieces, blunt=_CARD_HEARD in change.state.cursor)
+    packer = Packer(vault, change.stored_pieces, blunt=CARD_HEARD in change.state.cursor)
     raw = packer.pack(message, change.before.seq)
     if change.rows or not packer.held_audio:
         change.raw = raw

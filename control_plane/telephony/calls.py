@@ -83,8 +83,12 @@ async def call_with_sid(node: Node, account_id: UUID, sid: str) -> PhoneCall | N
     return await _find(node, account_id, phone_calls.c.sid == sid)
 
 
-async def page(node: Node, account_id: UUID, position: Position | None, limit: int) -> list[PhoneCall]:
+async def page(
+    node: Node, account_id: UUID, position: Position | None, limit: int, agent_id: UUID | None = None
+) -> list[PhoneCall]:
     query = select(phone_calls).where(phone_calls.c.account_id == account_id)
+    if agent_id is not None:
+        query = query.where(phone_calls.c.agent_id == agent_id)
     async with node.database.transaction() as connection:
         rows = await connection.execute(newest_first(query, phone_calls, position).limit(limit))
     return [PhoneCall.of(row) for row in rows]

@@ -34,6 +34,13 @@ class Credentials(Strict):
     auth_token: Secret = Field(pattern=r"^[!-~]+$")
 
 
+class NumberSearch(BaseModel):
+    country: Country = "US"
+    area_code: int | None = Field(default=None, ge=200, le=999)
+    contains: str | None = Field(default=None, pattern=r"^[0-9A-Za-z*]{2,16}$")
+    limit: int = Field(default=10, ge=1, le=30)
+
+
 class Purchase(Strict):
     number: Name
     agent_id: UUID | None = None
@@ -142,12 +149,7 @@ async def set_limits(node: NodeDep, account_id: AccountId, chosen: ChosenLimits)
 
 @_api.get("/phone/available-numbers")
 async def search_numbers(
-    node: NodeDep,
-    account_id: AccountId,
-    country: Country = "US",
-    area_code: Annotated[int | None, Query(ge=200, le=999)] = None,
-    contains: Annotated[str | None, Query(pattern=r"^[0-9A-Za-z*]{2,16}$")] = None,
-    limit: Annotated[int, Query(ge=1, le=30)] = 10,
+    node: NodeDep, account_id: AccountId, wanted: Annotated[NumberSearch, Query()]
 ) -> Page[Offer]:
     account = await phone_account(node, account_id)
     offers = [
@@ -158,7 +160,9 @@ async def search_numbers(
             address_requirements=each.address_requirements,
             sms=any(name.lower() == "sms" and able for name, able in (each.capabilities or {}).items()),
         )
-        for each in await numbers.search(account, country, area_code, contains, limit)
+        for each in await numbers.search(
+            account, wanted.country, wanted.area_code, wanted.contains, wanted.limit
+        )
     ]
     return Page(data=offers, next_cursor=None)
 
@@ -218,8 +222,10 @@ async def place_call(
 
 
 @_api.get("/phone/calls")
-async def list_phone_calls(node: NodeDep, account_id: AccountId, paging: PagingDep) -> Page[PhoneCallView]:
-    listed = await calls.page(node, account_id, paging.after, paging.limit + 1)
+async def list_phone_calls(
+    node: NodeDep, account_id: AccountId, paging: PagingDep, agent: UUID | None = None
+) -> Page[PhoneCallView]:
+    listed = await calls.page(node, account_id, paging.after, paging.limit + 1, agent)
     return paging.page(listed, lambda call: Position(call.created_at, call.id), PhoneCallView.model_validate)
 
 

@@ -31,7 +31,10 @@ class Heading(BaseModel):
 
 
 class Terms(BaseModel):
-    """The agent's version and the directive are fixed when the run is asked for."""
+    """The agent's version and the directive are fixed when the run is asked for.
+
+    `models` names those that were then set to talk, to play callers and to judge.
+    """
 
     name: str
     target: TargetKind
@@ -41,6 +44,7 @@ class Terms(BaseModel):
     repeats: int
     directive: str | None
     directive_version: int | None
+    models: dict[str, str] = {}
 
 
 class Outline(Terms):

@@ -1,5 +1,6 @@
 """/v1/test-runs"""
 
+import asyncio
 from typing import Annotated
 from uuid import UUID
 
@@ -48,7 +49,7 @@ async def list_runs(store: Store, paging: PagingDep, agent: UUID | None = None) 
 
 @router.get("/test-runs/{run_id}")
 async def get_run(store: Store, run: OwnRun) -> RunDetail:
-    return run_detail(run, await store.results(run))
+    return await asyncio.to_thread(run_detail, run, await store.results(run))
 
 
 @router.get("/test-runs/{run_id}/junit", response_class=Response)

@@ -21,6 +21,7 @@ from control_plane.test_calls.suite import Suite
 from control_plane.test_calls.target import Target
 from control_plane.web.dependencies import found
 from control_plane.web.problems import Problem
+from reducer.judgement import JUDGE
 
 MOST_OPEN_RUNS = 20
 
@@ -52,6 +53,7 @@ async def start_run(node: Node, account_id: UUID, suite: Suite) -> Run:
         repeats=suite.repeats,
         directive=directive,
         directive_version=version,
+        models=_models(node, suite, definition),
         scenarios=[
             Heading(
                 name=each.name,
@@ -100,6 +102,14 @@ def _check_models(node: Node, suite: Suite, definition: Definition) -> None:
             f"the scenario {played.name!r} has no script, so a model must play its caller: "
             "set SIDECAR_MODEL or SIDECAR_CALLER_MODEL on the server",
         )
+
+
+def _models(node: Node, suite: Suite, definition: Definition) -> dict[str, str]:
+    roles = [JUDGE, CALLER] if any(each.script is None for each in suite.scenarios) else [JUDGE]
+    named = {str(role): each.model for role, each in node.models.endpoints.items() if role in roles}
+    talkers = (definition.upstream, node.settings.talker())
+    talker = next((each.model for each in talkers if each and each.model), None)
+    return ({"talker": talker} if talker else {}) | named
 
 
 async def _directive(node: Node, suite: Suite, stored: Agent | None) -> tuple[str | None, int | None]:

@@ -1,5 +1,6 @@
 """Runs in the database."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID, uuid4
@@ -73,9 +74,10 @@ class RunStore:
     async def results(self, run: Run) -> dict[Slot, CallResult]:
         async with self._database.transaction() as connection:
             rows = await connection.execute(select(results).where(results.c.run_id == run.id))
-        return {
-            Slot(row.scenario, row.repeat, row.arm): CallResult.model_validate(row.result) for row in rows
-        }
+        read = (
+            (Slot(row.scenario, row.repeat, row.arm), CallResult.model_validate(row.result)) for row in rows
+        )
+        return await asyncio.to_thread(dict, read)
 
     async def cancel(self, run: Run) -> Run | None:
         """Its worker winds it up."""

@@ -11,11 +11,14 @@ from sqlalchemy import Row
 
 from agent_factory.simulation.assertions import Ending
 from agent_factory.simulation.checking import Check
+from control_plane.test_calls.pairing import PairedDifference, paired_difference
 from control_plane.test_calls.plan import Arm, Heading, Outline, Slot, Terms
 from reducer.judgement import Label
 
 Outcome = Literal["passed", "failed", "error"]
 RunStatus = Literal["queued", "running", "finished", "cancelled"]
+
+_PASSES: dict[Outcome, float | None] = {"passed": 1.0, "failed": 0.0, "error": None}
 
 
 class CallResult(BaseModel):
@@ -73,7 +76,11 @@ class RunSummary(Terms):
 
 
 class RunDetail(RunSummary):
+    """`pass_rate` and `score` compare the arms, once a pair has been played."""
+
     scenarios: list[ScenarioResult]
+    pass_rate: PairedDifference | None = None
+    score: PairedDifference | None = None
 
 
 def run_summary(run: Row[Any]) -> RunSummary:
@@ -117,4 +124,13 @@ def run_detail(run: Row[Any], results: Mapping[Slot, CallResult]) -> RunDetail:
         )
         for at, heading in enumerate(outline.scenarios)
     ]
-    return RunDetail(**dict(run_summary(run)), scenarios=scenarios)
+    pairs = (pair for scenario in scenarios for pair in scenario.pairs)
+    played = [(each.supervised, each.unsupervised) for each in pairs if each.supervised and each.unsupervised]
+    return RunDetail(
+        **dict(run_summary(run)),
+        scenarios=scenarios,
+        pass_rate=paired_difference((_PASSES[one.outcome], _PASSES[other.outcome]) for one, other in played),
+        score=paired_difference(
+            (one.deterministic_score, other.deterministic_score) for one, other in played
+        ),
+    )

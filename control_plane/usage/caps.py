@@ -1,11 +1,23 @@
 """Whether a call may use a supervisor model. Requests already under way can pass a cap by their own cost."""
 
 import time
+from collections.abc import Iterable
+from typing import NamedTuple
+from uuid import UUID
 
 from control_plane.agents.agent import Agent
 from control_plane.storage.database import Database
+from control_plane.usage.settings import Caps
 from reducer.state import CallState
 from reducer.usage import TALKER, TEST_PREFIX
+
+
+class Spent(NamedTuple):
+    """What the daily caps count: supervisor models, in test runs too. `cost` is that of the priced calls."""
+
+    cost: float = 0.0
+    calls: int = 0
+    unpriced_calls: int = 0
 
 
 async def cap_reached(database: Database, agent: Agent, state: CallState) -> str | None:
@@ -14,12 +26,22 @@ async def cap_reached(database: Database, agent: Agent, state: CallState) -> str
     reason = _reached("call", caps.per_call, spent.cost, caps.model_calls_per_call, spent.calls)
     if reason is not None or (caps.per_day is None and caps.model_calls_per_day is None):
         return reason
-    [(cost, calls)] = await database.run(
-        "SELECT coalesce(sum(cost), 0), coalesce(sum(calls), 0) FROM model_usage WHERE agent_id = %(agent)s"
-        " AND day = (to_timestamp(%(now)s) AT TIME ZONE 'UTC')::date AND role <> ALL(%(talkers)s)",
-        {"agent": agent.id, "now": time.time(), "talkers": [TALKER, TEST_PREFIX + TALKER]},
+    return daily_cap_reached(caps, (await spent_today(database, [agent.id]))[agent.id])
+
+
+def daily_cap_reached(caps: Caps, spent: Spent) -> str | None:
+    return _reached("day", caps.per_day, spent.cost, caps.model_calls_per_day, spent.calls)
+
+
+async def spent_today(database: Database, agent_ids: Iterable[UUID]) -> dict[UUID, Spent]:
+    nothing = dict.fromkeys(agent_ids, Spent())
+    rows = await database.run(
+        "SELECT agent_id, sum(cost)::float8, sum(calls)::bigint, sum(unpriced)::bigint FROM model_usage"
+        " WHERE agent_id = ANY(%(agents)s) AND day = (to_timestamp(%(now)s) AT TIME ZONE 'UTC')::date"
+        " AND role <> ALL(%(talkers)s) GROUP BY agent_id",
+        {"agents": list(nothing), "now": time.time(), "talkers": [TALKER, TEST_PREFIX + TALKER]},
     )
-    return _reached("day", caps.per_day, float(cost), caps.model_calls_per_day, int(calls))
+    return nothing | {agent_id: Spent(*sums) for agent_id, *sums in rows}
 
 
 def _reached(

@@ -1,10 +1,12 @@
 """Each agent's usage by day, and its sums."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -56,9 +58,35 @@ class UsageReport(BaseModel):
     next_cursor: None = None
 
 
-async def usage_report(
+@dataclass(frozen=True)
+class Readings:
+    """The stored sums of some days. Adding up a long period is work for a thread."""
+
+    since: date
+    until: date
+    used: Rows
+    times: Rows
+
+    def total(self) -> Sums:
+        return Sums(**_sums(self.used, self.times))
+
+    def by(self, *columns: Literal["day", "agent_id"]) -> dict[tuple[Any, ...], Sums]:
+        """The latest day comes first."""
+        used, times = _grouped(self.used, *columns), _grouped(self.times, *columns)
+        keys = sorted(used.keys() | times.keys(), reverse=True)
+        return {key: Sums(**_sums(used[key], times[key])) for key in keys}
+
+    def report(self) -> UsageReport:
+        days = [
+            AgentDay(day=day, agent_id=agent_id, **dict(sums))
+            for (day, agent_id), sums in self.by("day", "agent_id").items()
+        ]
+        return UsageReport(since=self.since, until=self.until, total=self.total(), data=days)
+
+
+async def read_usage(
     database: Database, account_id: UUID, agent_id: UUID | None, since: date, until: date, *, is_test: bool
-) -> UsageReport:
+) -> Readings:
     def wanted(table: Table) -> Select[Any]:
         own = select(agents.c.id).where(agents.c.account_id == account_id)
         own = own if agent_id is None else own.where(agents.c.id == agent_id)
@@ -68,12 +96,14 @@ async def usage_report(
     async with database.transaction() as connection:
         used = list(await connection.execute(wanted(model_usage).where(of_a_test if is_test else ~of_a_test)))
         times = [] if is_test else list(await connection.execute(wanted(supervised_time)))
-    used_on, time_on = _grouped(used, "day", "agent_id"), _grouped(times, "day", "agent_id")
-    days = [
-        AgentDay(day=day, agent_id=agent, **_sums(used_on[day, agent], time_on[day, agent]))
-        for day, agent in sorted(used_on.keys() | time_on.keys(), reverse=True)
-    ]
-    return UsageReport(since=since, until=until, total=Sums(**_sums(used, times)), data=days)
+    return Readings(since, until, used, times)
+
+
+async def usage_report(
+    database: Database, account_id: UUID, agent_id: UUID | None, since: date, until: date, *, is_test: bool
+) -> UsageReport:
+    readings = await read_usage(database, account_id, agent_id, since, until, is_test=is_test)
+    return await asyncio.to_thread(readings.report)
 
 
 def _grouped(rows: Rows, *columns: str) -> defaultdict[tuple[Any, ...], list[Row[Any]]]:

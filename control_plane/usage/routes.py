@@ -25,10 +25,14 @@ async def get_usage(
     test: bool = False,
 ) -> UsageReport:
     """Supervised seconds, model calls and cost by agent, role and UTC day. Both ends are included."""
+    return await usage_report(node.database, account_id, agent, *period(since, until), is_test=test)
+
+
+def period(since: date | None, until: date | None) -> tuple[date, date]:
     until = until or datetime.now(UTC).date()
     since = since or date.fromordinal(max(until.toordinal() - _USUAL_DAYS + 1, 1))
     if since > until:
         raise Problem(422, "since: must not be later than until")
     if (until - since).days >= _MOST_DAYS:
         raise Problem(422, f"since: one report covers at most {_MOST_DAYS} days")
-    return await usage_report(node.database, account_id, agent, since, until, is_test=test)
+    return since, until

@@ -4,10 +4,12 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 
+from control_plane.accounts import routes as accounts
 from control_plane.agents import routes as agents
 from control_plane.calls import routes as calls
 from control_plane.campaigns import routes as campaigns
 from control_plane.directives import routes as directives
+from control_plane.dismissals import routes as dismissals
 from control_plane.factory import routes as factory
 from control_plane.factory.conversation import Factory
 from control_plane.factory_tools import routes as factory_tools
@@ -17,12 +19,15 @@ from control_plane.ingest import pull, stream, webhook
 from control_plane.ledger import routes as ledger
 from control_plane.lift import routes as lift
 from control_plane.memory import routes as memory
+from control_plane.memory_evaluations import routes as memory_evaluations
 from control_plane.node import Node
 from control_plane.notifications import routes as notifications
 from control_plane.oracle import routes as oracle
 from control_plane.providers import routes as providers
 from control_plane.proxy import routes as llm
 from control_plane.proxy.core import Proxy
+from control_plane.refusals import routes as refusals
+from control_plane.retention import routes as retention
 from control_plane.telephony import routes as telephony
 from control_plane.test_calls import routes as test_calls
 from control_plane.usage import routes as usage
@@ -50,6 +55,11 @@ _FEATURES = (
     directives,
     test_calls,
     notifications,
+    dismissals,
+    refusals,
+    memory_evaluations,
+    accounts,
+    retention,
 )
 
 health = APIRouter(tags=["health"])

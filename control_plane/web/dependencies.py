@@ -2,23 +2,40 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Annotated, Generic, TypeVar
 from uuid import UUID
 
 from fastapi import Depends, Query
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 from starlette.requests import HTTPConnection
 
+from control_plane.accounts.keys import KeyHolder
 from control_plane.agents.agent import Agent, TokenUse
 from control_plane.node import Node
 from control_plane.paging import Position
+from control_plane.refusals.noting import attribute, note_wrong_token
 from control_plane.web.problems import Problem
 
 Item = TypeVar("Item")
 Source = TypeVar("Source")
 
+# Where in a request's scope the console names the key that its session stands for.
+VOUCHED_FOR = "sidecar.key_holder"
+
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
+
+
+def _in_utc(moment: datetime) -> datetime:
+    """Postgres refuses offsets that Python reads."""
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError:
+        raise ValueError("the time is out of range") from None
+
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
 
 
 def node_of(connection: HTTPConnection) -> Node:
@@ -33,16 +50,26 @@ async def _node(connection: HTTPConnection) -> Node:
 NodeDep = Annotated[Node, Depends(_node)]
 
 
-async def _account(
-    node: NodeDep,
+async def _holder(
+    connection: HTTPConnection,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> UUID:
+) -> KeyHolder:
+    vouched_for: KeyHolder | None = connection.scope.get(VOUCHED_FOR)
+    if vouched_for is not None:
+        return vouched_for
     if bearer is None:
         raise Problem(401, "send an API key as Authorization: Bearer <key>", _CHALLENGE)
-    account_id = await node.keys.account_of(bearer.credentials)
-    if account_id is None:
+    holder = await node_of(connection).keys.holder_of(bearer.credentials)
+    if holder is None:
         raise Problem(401, "the API key is unknown or revoked", _CHALLENGE)
-    return account_id
+    return holder
+
+
+Holder = Annotated[KeyHolder, Depends(_holder)]
+
+
+async def _account(holder: Holder) -> UUID:
+    return holder.account_id
 
 
 AccountId = Annotated[UUID, Depends(_account)]
@@ -64,15 +91,19 @@ def found(item: Item | None, noun: str) -> Item:
 
 async def admitted_agent(connection: HTTPConnection, use: TokenUse) -> Agent:
     """The agent whose `{agent_id}/{token}` is in the path."""
+    directory, token = node_of(connection).directory, connection.path_params["token"]
     try:
         agent_id = UUID(connection.path_params["agent_id"])
     except ValueError:
-        agent = None
+        pass
     else:
-        agent = await node_of(connection).directory.admit(agent_id, use, connection.path_params["token"])
-    if agent is None:
-        raise Problem(401, f"this is not an agent's {use} URL, or its token has been rotated")
-    return agent
+        if admitted := await directory.admit(agent_id, use, token):
+            attribute(connection, admitted, use)
+            return admitted
+        if meant := directory.known(agent_id):
+            attribute(connection, meant, use)
+            note_wrong_token(connection, meant, token)
+    raise Problem(401, f"this is not an agent's {use} URL, or its token has been rotated")
 
 
 class Page(BaseModel, Generic[Item]):

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from adapters.base import Malformed, Unauthentic
 from control_plane.limits import TooLarge
 from control_plane.log.call_log import Erased
+from control_plane.refusals.noting import note_refusal
 from control_plane.storage.database import Unavailable
 
 _STATUS_OF: dict[type[Exception], int] = {Malformed: 400, Unauthentic: 401, TooLarge: 413, Unavailable: 503}
@@ -49,6 +50,7 @@ def field_errors(errors: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
 
 def install(app: FastAPI) -> None:
     async def known(request: Request, error: Exception) -> Response:
+        note_refusal(request, error)
         return problem(status_of(error), str(error))
 
     for kind in _STATUS_OF:
@@ -56,6 +58,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def stated(request: Request, error: HTTPException) -> Response:
+        note_refusal(request, error)
         return problem(error.status_code, error.detail, error.headers)
 
     @app.exception_handler(Erased)
@@ -64,6 +67,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(ClientDisconnect)
     async def gone(request: Request, error: ClientDisconnect) -> Response:
+        note_refusal(request, error)
         return problem(400, "the connection closed before the body was complete")
 
     @app.exception_handler(RequestValidationError)

@@ -28,6 +28,7 @@ from control_plane.campaigns import upkeep as campaigns
 from control_plane.directives import upkeep as directives
 from control_plane.node import Node
 from control_plane.notifications import upkeep as notifications
+from control_plane.retention import upkeep as retention
 from control_plane.telephony import upkeep as telephony
 from control_plane.work.broker import TASK, celery_app
 from control_plane.work.jobs import KINDS
@@ -148,7 +149,7 @@ async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool) -> N
         scheduler = Scheduler(node)
         node.background.repeat(scheduler.wake_unattended_work, PAUSE_SECONDS)
         node.background.repeat(scheduler.close_abandoned_calls, PAUSE_SECONDS)
-        for upkeep in (telephony.tend, campaigns.tend, notifications.tend):
+        for upkeep in (telephony.tend, campaigns.tend, notifications.tend, retention.tend):
             node.background.repeat(partial(upkeep, node), PAUSE_SECONDS)
         node.background.repeat(partial(directives.tend, node), directives.PAUSE_SECONDS)
     return node

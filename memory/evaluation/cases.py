@@ -45,6 +45,16 @@ def caller_places(messages: Messages) -> list[int]:
     return [place for place, message in enumerate(messages) if message.get("role") == "user"]
 
 
+def check_probes(messages: Messages, probes: Sequence[Probe]) -> None:
+    """For probes from a file. Raises ValueError."""
+    places = set(caller_places(messages))
+    for probe in probes:
+        if probe.planted_at not in places or probe.corrected_at not in {None, *places}:
+            raise ValueError("a probe's planted_at and corrected_at must point at messages of the user")
+        if not probe.must_contain or not all(probe.must_contain):
+            raise ValueError("a probe needs some text in must_contain")
+
+
 def plant(call_id: str, messages: Messages, seed: int, *, anywhere: bool = False) -> Case:
     """Add a critical fact, an ordinary one and one that is later corrected, each to a caller's turn."""
     random = Random(f"{seed}:{call_id}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inference.embeddings import Encoder
 from inference.models import Models
@@ -15,6 +16,7 @@ from memory.evaluation.arms import ARMS, Arm, Distilling, Prompter, Sent
 from memory.evaluation.cases import KINDS, Case, Kind, Probe, caller_places
 from memory.evaluation.intervals import Estimate, mean, share
 from memory.evaluation.judging import ANSWERER, Verdict, run_once
+from memory.evaluation.pieces import Piece, pieces_of
 from reducer.ledger import Ledger
 from reducer.usage import Usage
 
@@ -33,7 +35,11 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 class Trial(Struct, frozen=True, kw_only=True):
-    """One probe under one arm."""
+    """One probe under one arm.
+
+    `case` is a place in the report's `cases`, and `probe` one in that case's probes. `sent` is all of the
+    prompt but the question. Reports of earlier releases have none of the three.
+    """
 
     call: str
     question: str
@@ -43,6 +49,9 @@ class Trial(Struct, frozen=True, kw_only=True):
     present: bool
     stale: bool
     verdicts: list[Verdict]
+    case: int | None = None
+    probe: int | None = None
+    sent: list[Piece] | None = None
 
 
 class ArmResult(Struct, frozen=True, kw_only=True):
@@ -75,6 +84,7 @@ class Report(Struct, frozen=True, kw_only=True):
     projection: Projection
     dollars_spent: float | None
     trials: list[Trial]
+    cases: list[Case] = []
 
 
 @dataclass
@@ -93,8 +103,8 @@ class Comparison:
     async def run(self, cases: Sequence[Case], on_case: Callable[[], None] = lambda: None) -> Report:
         """Every case needs a probe and a turn of the caller's."""
         trials: list[Trial] = []
-        for case in cases:
-            trials += await self._trials(case)
+        for number, case in enumerate(cases):
+            trials += await self._trials(number, case)
             on_case()
         not_measured = self._not_measured()
         trials = [trial for trial in trials if trial.arm not in not_measured]
@@ -122,9 +132,10 @@ class Comparison:
             projection=projection,
             dollars_spent=None if None in spent else sum(filter(None, spent)),
             trials=trials,
+            cases=list(cases),
         )
 
-    async def _trials(self, case: Case) -> list[Trial]:
+    async def _trials(self, number: int, case: Case) -> list[Trial]:
         ledger: Ledger | None = None
         if distilling := self._distilling():
             for place in caller_places(case.messages):
@@ -132,9 +143,12 @@ class Comparison:
             ledger = distilling.ledger
         prompter = Prompter(self.plan.max_tokens, self.encoder)
         trials = []
-        for probe in case.probes:
+        for place, probe in enumerate(case.probes):
             prompts = prompter.prompts([*case.messages, {"role": "user", "content": probe.question}], ledger)
-            trials += [await self._trial(case, probe, arm, sent) for arm, sent in prompts.items()]
+            for arm, sent in prompts.items():
+                trial = await self._trial(case, probe, arm, sent)
+                pieces = pieces_of(sent.messages[:-1], case.messages)
+                trials.append(replace(trial, case=number, probe=place, sent=pieces))
         return trials
 
     async def _trial(self, case: Case, probe: Probe, arm: Arm, sent: Sent) -> Trial:

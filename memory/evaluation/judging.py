@@ -65,7 +65,7 @@ async def run_once(
         spent += filter(None, [failure.usage])
         return Verdict(remembers=None, answer=reply, problem=f"{failure.kind}: {failure}")
     ruling, problem = judged.value, None
-    if ruling.remembers and ruling.turn != _turns(case, probe)[-1]:
+    if ruling.remembers and ruling.turn != turns_of_fact(case, probe)[-1]:
         problem = "the judge cited a turn that does not hold the fact"
     elif ruling.remembers and not locate(ruling.quote, reply):
         problem = "the judge quoted words that are not in the answer"
@@ -85,14 +85,15 @@ def _spoken(prompt: Sequence[Message]) -> list[dict[str, str]]:
     return messages
 
 
-def _turns(case: Case, probe: Probe) -> list[int]:
+def turns_of_fact(case: Case, probe: Probe) -> list[int]:
+    """The caller's turn that holds the fact, then the one that corrects it."""
     places = caller_places(case.messages)
     said_at = (place for place in (probe.planted_at, probe.corrected_at) if place is not None)
     return [sum(place <= at for place in places) for at in said_at]
 
 
 def _question(case: Case, probe: Probe, reply: str) -> list[dict[str, str]]:
-    turns = _turns(case, probe)
+    turns = turns_of_fact(case, probe)
     shown = [
         {"turn": number, "text": text_of(case.messages[place])}
         for number, place in enumerate(caller_places(case.messages), 1)

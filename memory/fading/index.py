@@ -106,7 +106,7 @@ class Index:
             return ""
         before = self.turns[position - 1]
         is_answer = before.speaker == "agent" and before.text.rstrip().endswith("?") and "?" not in turn.text
-        question = sentences(before.text[-2 * _LONGEST_QUESTION :])[-1] if is_answer else ""
+        question = last_question(before.text) if is_answer else ""
         return question if len(question) <= _LONGEST_QUESTION else ""
 
     def waiting(self, encoder: Encoder, end: int | None = None) -> list[Sentence]:
@@ -141,11 +141,9 @@ class Index:
         return turn.speaker, turn.text, turn.tool or self.question_before(position)
 
     def _analyse(self, speaker: Speaker, text: str, context: str) -> list[Sentence]:
-        if len(text) > LONGEST_TURN:
-            text = f"{text[: LONGEST_TURN // 2]} … {text[-LONGEST_TURN // 2 :]}"
+        parts = parts_of(text, is_tool=speaker == "tool")
         if speaker == "tool":
-            return [self._sentence(f"{context[:64]} {part}", part, speaker) for part in pieces(text)]
-        parts = sentences(text)
+            return [self._sentence(f"{context[:64]} {part}", part, speaker) for part in parts]
         found = [self._sentence(part, part, speaker) for part in parts]
         if context and len(parts) == 1:
             found.append(self._sentence(f"{context} {parts[0]}", parts[0], speaker))
@@ -181,6 +179,17 @@ class Index:
         scale = max(float(np.abs(vector).max()), 1e-9) / 127
         packed = np.rint(vector / scale).astype(np.int8).tobytes()
         return Meaning(space, packed, array("f", [scale, *logits]).tobytes())
+
+
+def parts_of(text: str, *, is_tool: bool) -> list[str]:
+    """What a turn is ranked and quoted by. Stored records count these, so their bounds must not move."""
+    if len(text) > LONGEST_TURN:
+        text = f"{text[: LONGEST_TURN // 2]} … {text[-LONGEST_TURN // 2 :]}"
+    return pieces(text) if is_tool else sentences(text)
+
+
+def last_question(text: str) -> str:
+    return "".join(sentences(text[-2 * _LONGEST_QUESTION :])[-1:])
 
 
 def hashed_terms(spoken: list[str]) -> "array[int]":

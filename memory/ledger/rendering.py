@@ -1,6 +1,6 @@
 """The ledger as the agent reads it. Speech appears only inside quotation marks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memory.ledger.words import quoted, stems
@@ -51,6 +51,12 @@ def render(ledger: Ledger, max_tokens: int, count: Callable[[str], int], questio
             return Rendering(text, tokens, tuple(sorted(lines)), left_out)
         lines.popitem()
     return Rendering(left_out=tuple(entry.id for entry in standing))
+
+
+def lines_shown(ledger: Ledger, ids: Sequence[int], tokens: int, count: Callable[[str], int]) -> list[str]:
+    """The lines of an earlier rendering. None at all, unless they come to the tokens that it had."""
+    lines = [line(ledger.entry(entry_id)) for entry_id in ids if entry_id <= len(ledger.entries)]
+    return lines if count("\n".join([_HEADING, *lines])) == tokens else []
 
 
 def line(entry: Entry) -> str:

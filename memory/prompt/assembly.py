@@ -12,10 +12,10 @@ from memory.fading import Corrections, Excerpts, rank
 from memory.ledger import distilled, render
 from memory.policy import Policy
 from memory.prompt.blocks import Block, Part, pair, tokens_of
-from memory.prompt.history import INSTRUCTION_ROLES, Entry, History, Message
+from memory.prompt.history import Entry, History, Message, first_spoken
 from memory.prompt.window import Window
 from reducer.ledger import Ledger
-from reducer.prompts import Kept, PromptRecord, Reason
+from reducer.prompts import Cut, Kept, PromptRecord, Reason
 
 # Shares of the room that is left when each takes its turn.
 _INSTRUCTIONS = 0.5
@@ -28,8 +28,11 @@ _ENOUGH_FOR_EXCERPTS = 600
 
 @dataclass(frozen=True)
 class Prompt:
+    """`sizes` are the tokens of each message of the request."""
+
     messages: list[Message]
     record: PromptRecord
+    sizes: Sequence[int] = ()
 
 
 def allowance(cap: int, history_tokens: int) -> int:
@@ -56,14 +59,13 @@ def assemble(
     history = history or History()
     history.read(messages)
     entries = history.entries
-    start = next(
-        (at for at, entry in enumerate(entries) if entry.role not in INSTRUCTION_ROLES), len(entries)
-    )
+    start = first_spoken(entries)
     system = [(Part(at, messages[at], entries[at].tokens), "system_prompt") for at in range(start)]
+    sizes = [entry.tokens for entry in entries]
     record = PromptRecord(
         tokens_sent=0,
-        tokens_full=sum(entry.tokens for entry in entries),
-        tokens_system=sum(entry.tokens for entry in entries[:start]),
+        tokens_full=sum(sizes),
+        tokens_system=sum(sizes[:start]),
         max_tokens=policy.cap,
         mode=policy.mode,
         turn=entries[-1].turn if entries else 0,
@@ -96,8 +98,9 @@ def assemble(
         tokens_memory=memory,
         over_budget=policy.cap is not None and memory > max(0, policy.cap - reserve),
         kept=tuple(sorted([*_runs(parts, entries), *excerpts], key=lambda kept: kept.first)),
+        cuts=tuple(Cut(part.position or 0, part.cut_to) for part, _ in body if part.cut_to is not None),
     )
-    return Prompt([part.message for part, _ in parts], record)
+    return Prompt([part.message for part, _ in parts], record, sizes)
 
 
 @dataclass(frozen=True)
@@ -163,6 +166,7 @@ class _Fitting:
             tokens_ledger=rendering.tokens,
             ledger=rendering.shown,
             distilled=len(stood_in_for - window.positions()),
+            quoted=excerpts.quoted(),
         )
         return body, excerpts.kept(), record
 

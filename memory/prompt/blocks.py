@@ -13,12 +13,19 @@ _GAP = " [cut] "
 
 
 class Part(Struct, frozen=True, gc=False):
-    """`position` is the place in the request, and None for a result that we supplied."""
+    """`position` is the place in the request, and None for a result that we supplied.
+
+    `cut_to` is the number of characters that were left of a message that was cut.
+    """
 
     position: int | None
     message: Message
     tokens: int
-    is_cut: bool = False
+    cut_to: int | None = None
+
+    @property
+    def is_cut(self) -> bool:
+        return self.cut_to is not None
 
 
 Block = list[Part]
@@ -70,7 +77,7 @@ def shrink(block: Block, room: int, spared: int | None = None) -> Block:
         return sum(part.tokens for part in parts if spared is None or part.position != spared)
 
     def cut(characters: int) -> Block:
-        return [part if part.position in (None, spared) else _cut(part, characters) for part in block]
+        return [part if part.position in (None, spared) else cut_part(part, characters) for part in block]
 
     if cost(block) <= room:
         return block
@@ -89,7 +96,7 @@ def _orphan(position: int, entry: Entry) -> Part:
     )
 
 
-def _cut(part: Part, characters: int) -> Part:
+def cut_part(part: Part, characters: int) -> Part:
     message = dict(part.message)
     if text := text_of(message):
         # The end stays too: it holds the question of a long turn, and often the status of a result.
@@ -100,7 +107,7 @@ def _cut(part: Part, characters: int) -> Part:
         message["tool_calls"] = [_without_long_arguments(call, characters) for call in calls]
     if message == part.message:
         return part
-    return Part(part.position, message, message_tokens(message), is_cut=True)
+    return Part(part.position, message, message_tokens(message), characters)
 
 
 def _without_long_arguments(call: dict[str, object], characters: int) -> dict[str, object]:

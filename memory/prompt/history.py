@@ -80,6 +80,11 @@ class History:
         return str(result.get("name") or "")
 
 
+def first_spoken(entries: Sequence[Entry]) -> int:
+    """Where the system prompt ends."""
+    return next((at for at, entry in enumerate(entries) if entry.role not in INSTRUCTION_ROLES), len(entries))
+
+
 def tool_calls(message: Message) -> list[dict[str, Any]]:
     calls = message.get("tool_calls")
     return [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []

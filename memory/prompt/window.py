@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from memory.prompt.blocks import Block, Part, shrink, tokens_of
-from memory.prompt.history import INSTRUCTION_ROLES, Entry
+from memory.prompt.blocks import Block, Part, pair, shrink, tokens_of
+from memory.prompt.history import INSTRUCTION_ROLES, Entry, first_spoken
 from reducer.prompts import Reason
 
 _LEAST_WORTH_SENDING = 16
@@ -83,3 +83,17 @@ class Window:
     def _take(self, number: int, block: Block, reason: Reason) -> None:
         self._taken[number] = block, reason
         self.tokens += sum(part.tokens for part in block if part.position != self._newest)
+
+
+def plain_window(entries: Sequence[Entry], room: int | None) -> list[Part]:
+    """What would go with no pins, excerpts or ledger: the system prompt, and the newest that fit `room`."""
+    start = first_spoken(entries)
+    system = [Part(at, entries[at].message, entries[at].tokens) for at in range(start)]
+    blocks = pair([entry.message for entry in entries], entries, start).blocks
+    if room is None or not blocks or sum(map(tokens_of, blocks)) - entries[-1].tokens <= room:
+        return [*system, *(part for block in blocks for part in block)]
+    window = Window(blocks, entries)
+    window.take_current(room)
+    window.take_instructions((room - window.tokens) // 2)
+    window.take_recent(room - window.tokens, "recent")
+    return [*system, *(part for part, _ in window.parts())]

@@ -26,11 +26,17 @@ _STEPS: dict[type[events.Event], Callable[[CallState, Any], CallState]] = {
     events.LogGap: lifecycle.gap,
     events.CallGraded: lambda state, event: replace(state, report=event.report),
     events.OutcomePosted: lambda state, event: replace(state, outcome=event.value),
+    # Rounded, since Python and Postgres would each make another microsecond of a finer time.
+    events.CallBackMarked: lambda state, event: replace(
+        state, called_back_at=round(event.seen_at, 3) if event.is_done else None
+    ),
     events.JudgementDue: judging.due,
     events.CallJudged: judging.judged,
     events.JudgeFailed: judging.failed,
     events.JudgementDropped: judging.dropped,
     events.LabelOverruled: judging.overruled,
+    events.FindingDismissed: judging.dismissed,
+    events.DismissalWithdrawn: judging.reinstated,
     events.ModelUsed: lambda state, event: judging.model_used(lifecycle.model_used(state, event), event),
     events.OracleRan: lambda state, event: replace(state, oracle=state.oracle.after(event.run)),
     events.LedgerDistilled: lambda state, event: replace(

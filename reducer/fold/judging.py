@@ -4,7 +4,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reducer.events import CallJudged, JudgeFailed, JudgementDropped, JudgementDue, LabelOverruled, ModelUsed
+from reducer.events import (
+    CallJudged,
+    DismissalWithdrawn,
+    FindingDismissed,
+    JudgeFailed,
+    JudgementDropped,
+    JudgementDue,
+    LabelOverruled,
+    ModelUsed,
+)
+from reducer.findings import Dismissal
 from reducer.judgement import JUDGE, Judging, Overruling
 from reducer.state import CallState
 
@@ -54,6 +64,17 @@ def overruled(state: CallState, event: LabelOverruled) -> CallState:
             criterion=event.criterion, label=event.label, reason=event.reason, by=event.by, at=event.seen_at
         )
     return _with(state, overrulings=overrulings)
+
+
+def dismissed(state: CallState, event: FindingDismissed) -> CallState:
+    dismissal = Dismissal(reason=event.reason, by=event.by, at=event.seen_at)
+    return replace(state, dismissals=state.dismissals.set(event.finding_id, dismissal))
+
+
+def reinstated(state: CallState, event: DismissalWithdrawn) -> CallState:
+    if event.finding_id not in state.dismissals:
+        return state
+    return replace(state, dismissals=state.dismissals.delete(event.finding_id))
 
 
 def model_used(state: CallState, event: ModelUsed) -> CallState:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reducer.decisions import Decision, note
+from reducer.dismissals import with_dismissals
 from reducer.findings import Finding
 from reducer.fold.speech import turn_before
 from reducer.records import Called, Moment, Returned, ToolRun, Turn
@@ -61,13 +62,20 @@ def _evidence_has_reached(state: CallState, turn: Turn) -> bool:
 
 
 def correction_stands(state: CallState, decision: Decision) -> bool:
-    """False once the action has succeeded after all, or the agent has taken its words back."""
+    """False once the action has succeeded after all, or the claim is taken back or dismissed."""
+    if state.dismissals and _is_dismissed(state, decision):
+        return False
     issued = state.whispers[state.subjects[decision.subject]].arrival
     for run in state.recent_runs():
         is_new = run.returned is not None and run.returned.arrival > issued
         if is_new and run.outcome == "succeeded" and run.profile.action == decision.action:
             return False
     return not any(turn.place.arrival > issued for turn in state.recent_admissions())
+
+
+def _is_dismissed(state: CallState, decision: Decision) -> bool:
+    findings, _ = _judged(state, recent_timeline(state), decision.turn_id)
+    return any(each.dismissed and each.tool_call_id == decision.tool_call_id for each in findings)
 
 
 def _has_uncorrected_failure(state: CallState) -> bool:
@@ -82,13 +90,21 @@ def _subject(reason: str | None, about: str) -> str:
 
 
 def _false_claims(state: CallState, moments: Sequence[Moment], turn_id: str) -> list[Finding]:
+    findings, later = _judged(state, moments, turn_id)
+    return [finding for finding in findings if not (finding.dismissed or _put_right(finding, later))]
+
+
+def _judged(
+    state: CallState, moments: Sequence[Moment], turn_id: str | None
+) -> tuple[list[Finding], Sequence[Moment]]:
+    """A turn's unbacked claims, and what has followed it."""
     for index in reversed(range(len(moments))):
         moment = moments[index]
         if isinstance(moment, Turn) and moment.id == turn_id:
-            findings = judge_turn(moments, index, seen=state.tools_seen)
-            false = [finding for finding in findings if finding.kind == "unbacked_claim"]
-            return [finding for finding in false if not _put_right(finding, moments[index + 1 :])]
-    return []
+            found = judge_turn(moments, index, seen=state.tools_seen)
+            findings = with_dismissals(state, found, only_recent=True)
+            return [finding for finding in findings if finding.kind == "unbacked_claim"], moments[index + 1 :]
+    return [], []
 
 
 def _put_right(finding: Finding, later: Sequence[Moment]) -> bool:

@@ -10,7 +10,7 @@ _WORDS_IN_A_LONG_TURN = 8
 _CHARACTERS_IN_A_LONG_TURN = 20  # For scripts written without spaces.
 _UNSPACED = frozenset({"zh", "ja", "th"})
 
-_NAMES = {
+LANGUAGE_NAMES = {
     "ar": "Arabic", "bn": "Bengali", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek",
     "en": "English", "es": "Spanish", "fa": "Persian", "fi": "Finnish", "fr": "French", "he": "Hebrew",
     "hi": "Hindi", "hu": "Hungarian", "id": "Indonesian", "it": "Italian", "ja": "Japanese", "ko": "Korean",
@@ -22,7 +22,7 @@ _NAMES = {
 
 def on_speech(state: CallState, turn: Turn) -> Iterator[Decision]:
     spoken = _base(turn)
-    if spoken not in _NAMES:
+    if spoken not in LANGUAGE_NAMES:
         return
     agent: str | None = None
     caller_before: str | None = None
@@ -37,7 +37,7 @@ def on_speech(state: CallState, turn: Turn) -> Iterator[Decision]:
     so_far = agent or caller_before
     if so_far in (None, spoken) or not (caller_before == spoken or _is_long(turn, spoken)):
         return
-    name = _NAMES[spoken]
+    name = LANGUAGE_NAMES[spoken]
     yield Decision(
         source="reflex",
         reason="language_change",

@@ -30,6 +30,8 @@ class JsonLines:
 
     def add(self, call: AuditedCall) -> None:
         fields = _fields(call)
+        if call.is_fixed is not None:
+            fields["test_case"] = "passed" if call.is_fixed else "failed"
         if call.oracle is not None:
             fields["oracle"] = [_run_fields(rehearsed) for rehearsed in call.oracle]
         self._out.write(json.dumps(msgspec.to_builtins(fields)) + "\n")

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Protocol, TextIO
 
 from msgspec.structs import replace
 
-from adapters.files import FileCall, Problem
+from adapters.files import Problem
 from adapters.plain_text import counted, one_line
 from reducer.config import ToolDeclaration
 from reducer.redaction import redact_text
+from sidecar_oracle.audit.cases import Case, read_cases
 from sidecar_oracle.audit.declarations import load_declarations
 from sidecar_oracle.audit.exports import CsvRows, JsonLines
 from sidecar_oracle.audit.progress import ReadingProgress
 from sidecar_oracle.audit.scoring import AuditedCall, audit_call, events_of
-from sidecar_oracle.audit.sources import cause_of, find_files, read_files, total_size
+from sidecar_oracle.audit.sources import cause_of, find_files, read_each, total_size
 from sidecar_oracle.audit.summary import Summary
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def run_audit(
     rehearsal: "Rehearsal | None" = None,
 ) -> int:
     try:
-        declarations = load_declarations(tools) if tools else ()
+        declarations = load_declarations(tools) if tools else None
     except ValueError as error:
         tell(Problem(str(tools), None, str(error)))
         return UNREADABLE
@@ -58,7 +59,7 @@ def run_audit(
         sys.stdout.reconfigure(encoding=None if format == "table" else "utf-8", errors="replace")
     # Lines that scroll past on the terminal are progress enough, and a bar would tear them.
     progress = ReadingProgress(total_size(files), wanted=format == "table" or not sys.stdout.isatty())
-    results = _audited(read_files(files, progress.read), declarations, has_tool_data, rehearsal)
+    results = _audited(read_each(files, read_cases, progress.read), declarations, has_tool_data, rehearsal)
     try:
         return _report(results, format, progress, fail_under)
     except OSError as error:
@@ -76,19 +77,23 @@ def tell(problem: Problem) -> None:
 
 
 def _audited(
-    items: Iterator[FileCall | Problem],
-    tools: tuple[ToolDeclaration, ...],
+    items: Iterator[Case | Problem],
+    declared: tuple[ToolDeclaration, ...] | None,
     has_tool_data: bool,
     rehearsal: "Rehearsal | None",
 ) -> Iterator[AuditedCall | Problem]:
-    for item in items:
-        if isinstance(item, Problem):
-            yield item
+    for case in items:
+        if isinstance(case, Problem):
+            yield case
             continue
+        item, settings, unwanted = case
+        tools = settings.tools if declared is None else declared
         try:
-            call = audit_call(item, tools, has_tool_data=has_tool_data)
+            call = audit_call(item, tools, has_tool_data=has_tool_data, settings=settings)
+            if unwanted is not None:
+                call = replace(call, is_fixed=not unwanted.persists_in(call.report.findings))
             if rehearsal is not None:
-                call = replace(call, oracle=rehearsal.play(events_of(item, tools, has_tool_data)))
+                call = replace(call, oracle=rehearsal.play(events_of(item, tools, has_tool_data, settings)))
             yield call
             if failures := [each.run for each in call.oracle or () if each.run.failure]:
                 cause = f"{counted(len(failures), 'run')} of the oracle failed: {failures[0].detail}"
@@ -103,11 +108,14 @@ def _report(
 ) -> int:
     output = _OUTPUTS[format](sys.stdout)
     problems = untold = below = 0
+    cases: list[tuple[str, bool]] = []
     with progress:
         for result in results:
             if isinstance(result, AuditedCall):
                 output.add(result)
                 below += fail_under is not None and result.report.score < fail_under
+                if result.is_fixed is not None:
+                    cases.append((result.file, result.is_fixed))
                 progress.count_call()
                 continue
             problems += 1
@@ -120,4 +128,8 @@ def _report(
     output.close(problems)
     if below:
         print(f"{counted(below, 'call')} scored below {fail_under:g}.", file=sys.stderr)
-    return UNREADABLE if problems else BELOW_THRESHOLD if below else ALL_READ
+    for file, is_fixed in cases:
+        outcome = "passed: the false alarm is gone" if is_fixed else "FAILED: the false alarm is still raised"
+        tell(Problem(file, None, f"test case {outcome}"))
+    has_failed = below or not all(is_fixed for _, is_fixed in cases)
+    return UNREADABLE if problems else BELOW_THRESHOLD if has_failed else ALL_READ

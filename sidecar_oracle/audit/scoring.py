@@ -16,6 +16,7 @@ from reducer.oracle import OracleRun
 from reducer.redaction import redact_event, redact_text
 from reducer.state import CallState
 
+_USUAL = CallConfig()
 _PART_OF_A_CARD = re.compile(r"\d{4}[ -]?\d{4}|\d(?:[ ,-]{1,2}\d){7}")
 
 
@@ -28,7 +29,10 @@ class Rehearsed(Struct, frozen=True):
 
 
 class AuditedCall(Struct, frozen=True, kw_only=True):
-    """A report whose findings hold no card numbers, and where its call came from."""
+    """A report whose findings hold no card numbers, and where its call came from.
+
+    Only a test case has `is_fixed`.
+    """
 
     id: str
     file: str
@@ -39,12 +43,17 @@ class AuditedCall(Struct, frozen=True, kw_only=True):
     caller_number: str | None
     report: Report
     oracle: tuple[Rehearsed, ...] | None = None
+    is_fixed: bool | None = None
 
 
 def audit_call(
-    call: FileCall, tools: tuple[ToolDeclaration, ...] = (), *, has_tool_data: bool = True
+    call: FileCall,
+    tools: tuple[ToolDeclaration, ...] = (),
+    *,
+    has_tool_data: bool = True,
+    settings: CallConfig = _USUAL,
 ) -> AuditedCall:
-    events = events_of(call, tools, has_tool_data)
+    events = events_of(call, tools, has_tool_data, settings)
     state = fold_all(events)
     report = grade(state)
     # A finding may cut a card number short, and then only the whole call shows what it was. Masking every
@@ -63,9 +72,12 @@ def audit_call(
     )
 
 
-def events_of(call: FileCall, tools: tuple[ToolDeclaration, ...], has_tool_data: bool) -> list[Event]:
+def events_of(
+    call: FileCall, tools: tuple[ToolDeclaration, ...], has_tool_data: bool, settings: CallConfig
+) -> list[Event]:
     sight = call.sight if has_tool_data else replace(call.sight, tool_results=False)
-    return [Configured(config=CallConfig(sight=sight, tools=tools)), *map(tag_language, call.events)]
+    config = replace(settings, sight=sight, tools=tools, tools_report=settings.tools_report and has_tool_data)
+    return [Configured(config=config), *map(tag_language, call.events)]
 
 
 def _fold_masked(events: list[Event]) -> CallState:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from adapters.files import FileCall, Problem, read_calls
 
@@ -15,6 +15,8 @@ STDIN = Path("-")
 _CALL_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
 _DOUBTFUL_SUFFIXES = ("", ".txt", ".log")
 _UNRELATED_FOLDERS = ("__MACOSX", "__pycache__", "node_modules")
+
+_Item = TypeVar("_Item")
 
 
 def find_files(paths: Iterable[Path | str]) -> list[Path | Problem]:
@@ -26,10 +28,17 @@ def find_files(paths: Iterable[Path | str]) -> list[Path | Problem]:
     return list(found.values())
 
 
-def read_files(
-    files: Iterable[Path | Problem], on_read: Callable[[int], None] = lambda size: None
-) -> Iterator[FileCall | Problem]:
-    """The calls in what `find_files` found. `on_read` is told how many more bytes have been read."""
+def read_files(files: Iterable[Path | Problem]) -> Iterator[FileCall | Problem]:
+    """The calls in what `find_files` found."""
+    return read_each(files, read_calls, lambda size: None)
+
+
+def read_each(
+    files: Iterable[Path | Problem],
+    read: Callable[[BinaryIO, str], Iterator[_Item | Problem]],
+    on_read: Callable[[int], None],
+) -> Iterator[_Item | Problem]:
+    """`on_read` is told how many more bytes have been read."""
     for file in files:
         if isinstance(file, Problem):
             yield file
@@ -42,7 +51,7 @@ def read_files(
             continue
         with opened as stream:
             told = 0
-            for item in read_calls(stream, name):
+            for item in read(stream, name):
                 if stream.seekable() and (position := stream.tell()) > told:
                     on_read(position - told)
                     told = position

@@ -60,7 +60,8 @@ def audit(
 ) -> None:
     """Find false confirmations in past calls, and score each call.
 
-    Exit status: 0 all read, 1 a call is below --fail-under, 2 some input unreadable or the model failed.
+    Exit status: 0 all read, 1 a call is below --fail-under or a test case failed, 2 some input unreadable or
+    the model failed.
     """
     from sidecar_oracle.audit.run import run_audit
 

@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+from sidecar_oracle.commands.agents import Url
+from sidecar_oracle.commands.options import DataDir
+
 app = typer.Typer(no_args_is_help=True, help="Measure a part of the product on calls of your own.")
 
 
@@ -37,16 +40,36 @@ def memory(
     ] = "gpt-4.1",
     turns_per_minute: Annotated[float, typer.Option(help="Caller turns a minute, from 1 to 30.")] = 6,
     seed: Annotated[int, typer.Option(help="Decides which facts go where.")] = 0,
+    store: Annotated[
+        bool,
+        typer.Option("--store", help="Store the run on a server, with SIDECAR_API_KEY, for the console."),
+    ] = False,
+    name: Annotated[str | None, typer.Option(help="With --store: what to call the run.")] = None,
+    url: Url = None,
+    data_dir: DataDir = None,
 ) -> None:
     """Plant facts in calls, and compare full history, a recent window, fading and the ledger.
 
     With SIDECAR_MODEL set, the calls are sent to that model, and the run costs money.
     """
     from memory.evaluation.comparison import Plan
+    from sidecar_oracle.agents.api import Api
     from sidecar_oracle.evaluation.run import run_evaluation
+    from sidecar_oracle.evaluation.storing import Destination
+    from sidecar_oracle.private.errors import StartupError
 
     if not 1 <= turns_per_minute <= 30:
         raise typer.BadParameter("must be from 1 to 30", param_hint="--turns-per-minute")
+    if name is not None and not store:
+        raise typer.BadParameter("goes only with --store", param_hint="--name")
+    destination = None
+    if store:
+        try:
+            destination = Destination(Api(url, data_dir), name)
+            destination.check()
+        except StartupError as error:
+            typer.echo(error, err=True)
+            raise typer.Exit(2) from None
     plan = Plan(max_tokens=max_tokens, runs=runs, turns_per_minute=turns_per_minute, talker=talker)
     raise typer.Exit(
         run_evaluation(
@@ -57,5 +80,6 @@ def memory(
             seed=seed,
             anywhere=anywhere,
             use_model=not no_model,
+            destination=destination,
         )
     )

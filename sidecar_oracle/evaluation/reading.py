@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from adapters.files import FileCall, Problem
 from adapters.files.results import MAX_RECORD_CHARACTERS
-from memory.evaluation.cases import Case, Messages, Probe, caller_places, plant
+from memory.evaluation.cases import Case, Messages, Probe, check_probes, plant
 from reducer.fold import fold
 from reducer.records import Called, Returned, Turn
 from reducer.redaction import redact_event, redact_value
@@ -75,12 +75,7 @@ def _probed(file: Path) -> Iterator[Case | Problem]:
 
 
 def _case(call: _ProbedCall, fallback_id: str) -> Case:
-    places = set(caller_places(call.messages))
-    for probe in call.labels.probes:
-        if probe.planted_at not in places or probe.corrected_at not in {None, *places}:
-            raise ValueError("a probe's planted_at and corrected_at must point at messages of the user")
-        if not probe.must_contain or not all(probe.must_contain):
-            raise ValueError("a probe needs some text in must_contain")
+    check_probes(call.messages, call.labels.probes)
     messages = [redact_value(message) for message in call.messages]
     return Case(fallback_id if call.id is None else str(call.id), messages, call.labels.probes)
 

@@ -19,7 +19,9 @@ from memory.evaluation.cases import FEWEST_CALLER_TURNS, Case
 from memory.evaluation.comparison import Comparison, Plan, Report
 from sidecar_oracle.deployment import Deployment
 from sidecar_oracle.evaluation.reading import read_cases
+from sidecar_oracle.evaluation.storing import Destination, set_aside
 from sidecar_oracle.evaluation.tables import show
+from sidecar_oracle.private.errors import StartupError
 
 # A model is asked hundreds of times for each call.
 _CALLS_WITH_A_MODEL = 10
@@ -34,8 +36,9 @@ def run_evaluation(
     seed: int,
     anywhere: bool,
     use_model: bool,
+    destination: Destination | None = None,
 ) -> int:
-    """The exit status: 2 if some input was unreadable or none was usable."""
+    """The exit status: 2 if some input was unreadable, none was usable, or the run could not be stored."""
     errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     settings = Deployment.from_environment(None).settings
     read = list(read_cases(paths, seed, anywhere=anywhere))
@@ -67,6 +70,14 @@ def run_evaluation(
         sys.stdout.buffer.write(msgspec.json.encode(report) + b"\n")
     else:
         show(report, Console(markup=False, highlight=False, emoji=False))
+    if destination is not None:
+        try:
+            errors.print(f"Stored. See it at {destination.store(report)}")
+        except StartupError as error:
+            errors.print(one_line(f"The run was not stored: {error}", 400))
+            if not as_json:
+                errors.print(f"It is in {set_aside(report)}, which the console's Memory page can upload.")
+            return 2
     return 2 if problems else 0
 
 

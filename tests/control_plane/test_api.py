@@ -117,7 +117,7 @@ def test_card_numbers_are_never_stored(server):
         ({"mode": "loud"}, "mode:"),
         ({"relay_ur1": "x"}, "relay_ur1:"),
         ({"relay_url": "http://localhost:9/"}, "relay_url: localhost:9 must be reached over https"),
-        ({"provider_options": {"algorithm": "md5"}}, "provider_options:"),
+        ({"provider_options": {"algorithm": "md5"}}, "provider_options.algorithm:"),
         ({"tools": [{"name": "x", "success": "a =="}]}, "success condition"),
         ({"reflexes": {"disabled": ["sneezing"]}}, "reflexes.disabled.0:"),
     ],

@@ -1,12 +1,14 @@
 import gzip
 import json
 import os
+import tempfile
 
 import pytest
 from typer.testing import CliRunner
 
 from sidecar_oracle.cli import app
 from tests.support.model_server import ModelServer
+from tests.support.server import API_KEY
 
 MESSAGES = [
     {"role": role, "content": f"{role} says something about item {turn}."}
@@ -76,3 +78,35 @@ def test_a_model_never_sees_a_card_number_and_can_be_left_out(evaluate):
     assert "The answer remembers it" in result.stdout
     assert any("My card is" in request.prompt for request in model.requests)
     assert not any("4111 1111" in request.prompt for request in model.requests)
+
+
+def test_the_json_holds_what_each_arm_was_sent(evaluate):
+    report = json.loads(evaluate([PROBED], "--format", "json").stdout)
+    full, window, fading = (trial["sent"] for trial in report["trials"])
+    assert report["cases"][0]["messages"] == MESSAGES
+    assert full == [[0, 59]] and 0 < window[0][0] < window[0][1] == 59
+    assert fading[0]["content"].startswith("Earlier in this call")
+
+
+def test_a_run_is_stored_on_a_server(evaluate, server):
+    options = ("--format", "json", "--store", "--name", "Nightly", "--url", server.url)
+    result = evaluate([PROBED], *options, api_key=API_KEY)
+    run_id = result.stderr.split(f"{server.url}/console/memory/evaluations/")[1].strip()
+    stored = server.api.get(f"/v1/memory-evaluations/{run_id}").json()
+    assert (result.exit_code, stored["name"], stored["report"]) == (0, "Nightly", json.loads(result.stdout))
+
+
+def test_no_model_is_paid_for_if_the_server_will_not_take_the_run(evaluate, server):
+    with ModelServer() as model:
+        result = evaluate([PROBED], "--store", "--url", server.url, api_key="sco_wrong", **model.settings())
+    assert (result.exit_code, model.requests) == (2, [])
+    assert "unknown or revoked" in result.stderr
+
+
+def test_a_run_that_the_server_refuses_is_not_lost(evaluate, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    options = ("--store", "--url", server.url, "--max-tokens", str(10**13))
+    result = evaluate([PROBED], *options, api_key=API_KEY)
+    [kept] = tmp_path.glob("memory-evaluation-*.json")
+    assert (result.exit_code, json.loads(kept.read_text())["probes"]) == (2, 1)
+    assert "was not stored" in result.stderr and str(kept) in result.stderr

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 _QUIET = [
     "--disable-gpu",
@@ -20,8 +21,6 @@ _QUIET = [
 @contextmanager
 def chromium(microphone=None):
     """`microphone` is a WAV file that the browser hears once each time a page begins to record."""
-    from playwright.sync_api import sync_playwright
-
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         pytest.skip("there is no chromium or google-chrome on PATH")

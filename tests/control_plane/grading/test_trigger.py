@@ -6,9 +6,11 @@ from rich.console import Console
 
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition
+from control_plane.dismissals.service import findings_by_id, rescore
 from control_plane.grading import retries
-from control_plane.grading.eligibility import rubric_of
+from control_plane.grading.eligibility import obstacle, rubric_of
 from control_plane.grading.standing_grade import grade_columns, grade_of
+from control_plane.grading.trigger import ask_for
 from control_plane.log.change import Change
 from control_plane.supervision import steps
 from reducer.assignment import Assignment
@@ -16,6 +18,8 @@ from reducer.events import (
     CallEnded,
     CallJudged,
     CursorMoved,
+    DismissalWithdrawn,
+    FindingDismissed,
     LabelOverruled,
     ModelUsed,
     Speech,
@@ -125,3 +129,37 @@ def test_a_replay_shows_the_grade_that_stands():
     assert "Judged score 0.80" in replayed()
     change.add(LabelOverruled(label="poorly", reason="No."))
     assert "Judged score 0.10" in replayed() and "the judge said great" in replayed()
+
+
+def rescored(change, event):
+    later = Change(change.call, change.state, change.now + 60, set(), set())
+    later.add(event)
+    rescore(later)
+    return later
+
+
+def test_a_call_whose_only_ground_truth_is_dismissed_keeps_a_score_and_may_be_judged():
+    agent = agent_with()
+    change = concluded(agent, Speech(role="agent", text="I've cancelled your appointment."))
+    [name] = findings_by_id(change.state)
+    change = rescored(change, FindingDismissed(finding_id=name, reason="By hand.", by="Ada"))
+    assert (grade_of(change.state).score, change.state.report.ground_truth) == (1, False)
+    assert "judge" not in change.work and obstacle(agent, change.state) is None
+
+    ask_for(change, agent, "basis", is_requested=True)
+    change.add(judged("good", "m"))
+    change = rescored(change, DismissalWithdrawn(finding_id=name, by="Ada"))
+    assert (grade_of(change.state).score, grade_of(change.state).source) == (0.6, "deterministic")
+
+
+def test_a_judgement_stands_when_dead_air_is_dismissed():
+    silence = (
+        Speech(role="caller", text="Hello?", at=1, ended_at=2),
+        Speech(role="agent", text="Yes.", at=20, ended_at=21),
+    )
+    change = concluded(agent_with(), *silence)
+    change.add(judged("good", "m"))
+    [name] = findings_by_id(change.state)
+    later = rescored(change, FindingDismissed(finding_id=name, reason="On hold.", by="Ada"))
+    assert (change.state.report.score, later.state.report.score) == (0.95, 1)
+    assert grade_of(later.state) == grade_of(change.state) and later.work == set()

@@ -19,6 +19,7 @@ from tests.support.calls import (
     failed_booking,
     returned,
 )
+from tests.support.scored import add_calls
 
 MEASURES = ("score", "false_claim_rate", "standing_false_claim_rate", "completion_rate", "outcome")
 
@@ -26,29 +27,6 @@ MEASURES = ("score", "false_claim_rate", "standing_false_claim_rate", "completio
 @pytest.fixture(scope="module")
 def stranger(server):
     return server.client(server.run("keys", "create", "--account", "a clinic with a holdout").stdout.strip())
-
-
-def add_calls(server, agent_id, count, arm, **columns):
-    """Rows as ended calls leave them."""
-    row = {
-        "arm": arm,
-        "holdout_share": 0.2,
-        "deterministic_score": 1.0,
-        "finding_kinds": [],
-        "needs_call_back": False,
-        "completed": False,
-        "created_at": datetime.now(UTC),
-        **columns,
-    }
-    server.sql(
-        "INSERT INTO calls (id, account_id, agent_id, provider_call_id, last_seq, status, updated_at,"
-        f" {', '.join(row)})"
-        f" SELECT gen_random_uuid(), account_id, id, gen_random_uuid(), 0, 'ended', now(){', %s' * len(row)}"
-        " FROM agents, generate_series(1, %s) WHERE id = %s",
-        *row.values(),
-        count,
-        agent_id,
-    )
 
 
 def lift(api, **params):
@@ -144,6 +122,15 @@ def test_a_time_range_includes_its_start_and_not_its_end(server):
         add_calls(server, agent.id, day, "holdout", created_at=datetime(2025, 3, day, tzinfo=UTC))
     ranges = [{"since": "2025-03-02"}, {"until": "2025-03-04T01:00:00+01:00"}]
     assert [lift(server.api, agent=agent.id, **each)["calls"]["holdout"] for each in ranges] == [6, 3]
+
+
+def test_a_deleted_agent_keeps_its_lift_as_it_keeps_its_distribution(server, stranger):
+    agent = server.agent()
+    add_calls(server, agent.id, 2, "holdout", score=1)
+    assert server.api.delete(f"/v1/agents/{agent.id}").status_code == 204
+    assert lift(server.api, agent=agent.id, since="2025-03-01T00:00+20:00")["calls"]["holdout"] == 2
+    assert server.api.get("/v1/objective/distribution", params={"agent": agent.id}).json()["calls"] == 2
+    assert stranger.get("/v1/objective/lift", params={"agent": agent.id}).status_code == 404
 
 
 def test_the_largest_and_smallest_outcomes_can_be_summed(server):

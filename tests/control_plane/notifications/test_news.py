@@ -205,3 +205,32 @@ def test_an_operators_promotion_and_rollback_are_announced_with_their_reason_as_
     promoted, rolled_back = told["directive.promoted"], told["directive.rolled_back"]
     assert (promoted["active_version"], rolled_back["active_version"]) == (1, None)
     assert (rolled_back["reason"], rolled_back["details"]) == (None, {"reason": "Mrs Jones complained."})
+
+
+def test_a_dismissal_revises_the_grade_and_its_withdrawal_raises_no_second_alarm(account):
+    hook, agent = account.hook(false_claim_wait_seconds=0), account.agent()
+    agent.send(delivery(*FALSE_CLAIM))
+    hook.messages(2)
+    call = f"/v1/calls/{account.call(agent)['id']}"
+    url = f"{call}/findings/{account.api.get(call).json()['findings'][0]['id']}/dismissal"
+    account.api.put(url, json={"reason": "It was booked."})
+    revised = hook.messages(3)[2]["data"]
+    assert (revised["revision"], revised["score"]) == (2, 0.8)
+    assert [each["kind"] for each in revised["findings"]] == ["unverified_booking"]
+    account.api.delete(url)
+    account.settle(agent)
+    assert sorted(each["type"] for each in hook.deliveries()) == ["call.false_claim", *["call.graded"] * 3]
+
+
+def test_a_claim_that_is_dismissed_while_its_alarm_waits_raises_none(account, server):
+    hook, agent = account.hook("call.false_claim", false_claim_wait_seconds=600), account.agent()
+    agent.send(delivery(*FALSE_CLAIM))
+    call_id = account.call(agent)["id"]
+    waiting = "SELECT 1 FROM work WHERE call_id = %s AND leased_until > now() + interval '9 min'"
+    eventually(lambda: server.sql(waiting, call_id))
+    finding = account.api.get(f"/v1/calls/{call_id}").json()["findings"][0]["id"]
+    account.api.put(f"/v1/calls/{call_id}/findings/{finding}/dismissal", json={"reason": "It was booked."})
+    hook.patch(false_claim_wait_seconds=0)
+    server.sql("UPDATE work SET leased_until = NULL, due_at = 'epoch' WHERE call_id = %s", call_id)
+    account.settle(agent)
+    assert hook.deliveries() == []

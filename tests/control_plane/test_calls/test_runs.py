@@ -60,7 +60,9 @@ def test_a_pair_shows_what_supervision_changes(server, agent):
     assert agent.calls() == []
     assert len(server.api.get("/v1/calls", params={"agent": agent.id, "test": True}).json()["data"]) == 2
     [listed] = server.api.get("/v1/test-runs", params={"agent": agent.id}).json()["data"]
-    assert listed == {name: value for name, value in run.items() if name != "scenarios"}
+    assert listed == {name: run[name] for name in run.keys() - {"scenarios", "pass_rate", "score"}}
+    assert (run["pass_rate"]["difference"], run["pass_rate"]["interval"]) == (1, [-1, 1])
+    assert (run["score"]["unsupervised"], run["models"]) == (0.4, {"talker": MODEL})
 
 
 def test_whispers_and_usage_keep_test_calls_apart(server, agent):

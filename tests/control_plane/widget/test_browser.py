@@ -1,6 +1,7 @@
 """The widget in headless Chromium, on a page of another origin with a strict policy and hostile styles."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.browser import Site, chromium
 from tests.support.model_server import Reply, tool_call
@@ -9,7 +10,6 @@ from tests.support.waiting import eventually
 from tests.support.widget import GREETING, turns_of, widget_agent
 
 pytestmark = pytest.mark.slow
-expect = pytest.importorskip("playwright.sync_api", reason="needs the group `heavy`").expect
 
 STRICT = (
     "default-src 'none'; style-src 'nonce-host'; require-trusted-types-for 'script'; trusted-types 'none'"

@@ -1,0 +1,1 @@
+"""How an account's calls have gone, and what is switched off."""

@@ -1,0 +1,1 @@
+"""A typed call through the real supervisor, with nothing stored or sent."""

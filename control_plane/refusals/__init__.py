@@ -1,0 +1,1 @@
+"""Why requests to an agent's URLs were turned away."""

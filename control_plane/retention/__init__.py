@@ -1,0 +1,1 @@
+"""How long an account's calls are kept."""
