@@ -33,7 +33,7 @@ def show_call(console: Console, log: Sequence[Event]) -> None:
     for whisper in state.whispers_in_order():
         whispers_after[_anchor(state, whisper, moments, report)].append(whisper)
     began = min((moment.place.at for moment in moments if moment.place.at is not None), default=0.0)
-    false_turns = {finding.turn_id for finding in report.findings if finding.kind == "unbacked_claim"}
+    false_turns = {finding.turn_id for finding in report.counted if finding.kind == "unbacked_claim"}
 
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", style="dim")
@@ -127,8 +127,8 @@ def _show_report(console: Console, report: Report, *, is_final: bool) -> None:
     table.add_column(justify="right")
     table.add_column(overflow="fold")
     for index, finding in enumerate(report.findings):
-        labels = filter(None, (finding.reason, "corrected" if finding.corrected else None))
-        lines = [", ".join((finding.kind, *labels))]
+        marks = [mark for mark in ("corrected", "dismissed") if getattr(finding, mark)]
+        lines = [", ".join(filter(None, (finding.kind, finding.reason, *marks)))]
         lines += [f"said: {one_line(finding.quote)}"] if finding.quote else []
         lines += [f"evidence: {one_line(finding.evidence)}"] if finding.evidence else []
         table.add_row(f"-{points[index]:.2f}" if index in points else "", Text("\n".join(lines)))

@@ -110,8 +110,11 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIterator[Node]:
+async def api_node(
+    deployment: Deployment, listener: socket.socket, *, is_demo: bool = False
+) -> AsyncIterator[Node]:
     """Serve for as long as the block lasts, then finish the requests in hand."""
+    from console.app import Console
     from control_plane.factory.conversation import Factory
     from control_plane.proxy.core import Proxy
     from control_plane.web.app import create_app
@@ -127,8 +130,9 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
         proxy = Proxy(node)
         proxy.start()
         factory = Factory(node, proxy)
+        console = Console(create_app(node, proxy, factory), is_demo=is_demo)
         config = uvicorn.Config(
-            create_app(node, proxy, factory),
+            console,
             log_config=None,
             access_log=False,  # Paths hold tokens.
             lifespan="off",
@@ -146,6 +150,7 @@ async def api_node(deployment: Deployment, listener: socket.socket) -> AsyncIter
             yield node
         finally:
             server.should_exit = True
+            console.close()
             await asyncio.gather(serving, follower.stop())
             await factory.close()
             proxy.close()

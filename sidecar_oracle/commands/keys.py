@@ -8,7 +8,7 @@ import typer
 from sidecar_oracle.commands.options import Account, DataDir
 from sidecar_oracle.private.errors import StartupError
 
-app = typer.Typer(no_args_is_help=True, help="Create, list and revoke API keys.")
+app = typer.Typer(no_args_is_help=True, help="Create, list and revoke API keys, and sign in to the console.")
 
 
 @app.command()
@@ -41,3 +41,20 @@ def revoke(key_id: Annotated[UUID, typer.Argument(metavar="ID")], data_dir: Data
     if not with_node(data_dir, lambda node: node.keys.revoke(key_id)):
         raise StartupError(f"There is no key with the id {key_id}: see `sidecar keys list`.")
     typer.echo("Revoked.")
+
+
+@app.command()
+def link(
+    account: Account = "default",
+    key_id: Annotated[
+        UUID | None,
+        typer.Option(
+            "--key", metavar="ID", help="The key to sign in as.", show_default="its oldest active key"
+        ),
+    ] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Print a link that signs in to the console, once and within the hour."""
+    from sidecar_oracle.sign_in_link import print_link
+
+    print_link(account, key_id, data_dir)

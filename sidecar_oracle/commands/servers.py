@@ -1,5 +1,8 @@
 """`sidecar serve`, its parts, and the demo."""
 
+import sys
+from typing import Annotated
+
 import typer
 
 from sidecar_oracle.commands.options import DataDir, Host, Port
@@ -14,11 +17,16 @@ def serve(host: Host = _HOST, port: Port = _PORT, data_dir: DataDir = None) -> N
     serve_everything(host, port, data_dir)
 
 
-def demo(port: Port = 0) -> None:
-    """Play scripted calls through a real server, and show what happened."""
+def demo(
+    port: Port = 0,
+    keeps_serving: Annotated[
+        bool, typer.Option("--serve", help="Keep serving the console even when this is not a terminal.")
+    ] = False,
+) -> None:
+    """Play scripted calls through a real server, show what happened, and open its console to you."""
     from sidecar_oracle.demo import run_demo
 
-    run_demo(port)
+    run_demo(port, keeps_serving=keeps_serving or sys.stdout.isatty())
 
 
 def api(host: Host = _HOST, port: Port = _PORT, data_dir: DataDir = None) -> None:

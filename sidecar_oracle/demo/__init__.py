@@ -1,119 +1,116 @@
-"""Scripted calls through a real server. The agent, the caller and the vendor are stand-ins."""
+"""Scripted calls through a real server. The agents, the callers, the vendors and the models are stand-ins."""
 
 import asyncio
 import secrets
 import socket
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
-from uuid import UUID
+from typing import Any
 
 import aiohttp
 import uvloop
 from pydantic import SecretStr
 from rich.console import Console
-from rich.rule import Rule
 
-from control_plane.log.reader import read_log
+from console.frame.sign_in import one_time_link
 from control_plane.node import Node
 from control_plane.settings import Settings
-from sidecar_oracle.call_view import show_call
-from sidecar_oracle.demo import factory, improvement, oracle, proxy, scenes, watchdog
-from sidecar_oracle.demo.model import scripted_model
-from sidecar_oracle.demo.scenes import Scene
-from sidecar_oracle.demo.vendor import VapiStandIn
+from sidecar_oracle.demo import evaluation, improvement, judge, operations, oracle, proxy, receptionist
+from sidecar_oracle.demo.cast import Cast, create_cast
+from sidecar_oracle.demo.filling import fill_console, play_live_calls
+from sidecar_oracle.demo.model import MADE_UP_PRICE, MODEL, Script, model_routes, serving
+from sidecar_oracle.demo.past_calls import upload_past_calls
+from sidecar_oracle.demo.stage import Stage
+from sidecar_oracle.demo.tour import show_scenes
 from sidecar_oracle.deployment import Deployment
 from sidecar_oracle.private.errors import StartupError
 from sidecar_oracle.serving import address_of, api_node, everything, listening, until_stopped
 
-_GRADING_SECONDS = 60
+_ROLES: dict[str, Script] = {
+    "oracle": oracle.advice,
+    "distiller": oracle.distil,
+    "judge": judge.verdicts,
+    "critic": improvement.critique,
+    "talker": receptionist.reply,
+}
+_SCRIPTS = _ROLES | {"clinic": proxy.reply, "answerer": evaluation.answer, "examiner": evaluation.examine}
 
 
-class _Listeners(NamedTuple):
-    api: socket.socket
-    vendor: socket.socket
-    supervisor_model: socket.socket
-    proxied_model: socket.socket
-    factory_model: socket.socket
-
-
-def run_demo(port: int) -> None:
+def run_demo(port: int, *, keeps_serving: bool) -> None:
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 110)
     console.print("Starting a server with its own Postgres and Redis. The first run may fetch them.")
     with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory(prefix="sidecar-demo-"))
-        listeners = _Listeners(
-            *(stack.enter_context(listening("127.0.0.1", each)) for each in (port, 0, 0, 0, 0))
-        )
-        guarded = (listeners.vendor, listeners.proxied_model, listeners.factory_model)
-        # Built without the environment, so that the demo cannot touch a real deployment's data.
-        settings = Settings.model_construct(
-            api_key=SecretStr(f"sco_demo_{secrets.token_urlsafe(24)}"),
-            allowed_hosts=",".join(address_of(each).removeprefix("http://") for each in guarded),
-            oracle_model=oracle.MODEL,
-            critic_model=oracle.MODEL,
-            model_base_url=address_of(listeners.supervisor_model),
-            embedding_model="none",
-            log_level="WARNING",
-        )
-        deployment = stack.enter_context(everything(Deployment(settings, Path(folder))))
-        uvloop.run(_play(console, deployment, listeners))
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="sidecar-demo-")))
+        ours, stand_ins = (stack.enter_context(listening("127.0.0.1", each)) for each in (port, 0))
+        settings = _settings(folder, ours=address_of(ours), stand_ins=address_of(stand_ins))
+        deployment = stack.enter_context(everything(Deployment(settings, folder)))
+        uvloop.run(_play(console, deployment, ours, stand_ins, keeps_serving=keeps_serving))
 
 
-async def _play(console: Console, deployment: Deployment, listeners: _Listeners) -> None:
+def _settings(folder: Path, *, ours: str, stand_ins: str) -> Settings:
+    """Built without the environment, so that the demo cannot touch a real deployment's data or models."""
+    (prices := folder / "prices.toml").write_text(MADE_UP_PRICE)
+    models: dict[str, Any] = {}
+    for role in _ROLES:
+        models |= {f"{role}_model": MODEL, f"{role}_model_base_url": f"{stand_ins}/{role}"}
+    return Settings.model_construct(
+        api_key=SecretStr(f"sco_demo_{secrets.token_urlsafe(24)}"),
+        public_url=ours,
+        allowed_hosts=stand_ins.removeprefix("http://"),
+        model_prices=prices,
+        embedding_model="none",
+        log_level="WARNING",
+        **models,
+    )
+
+
+async def _play(
+    console: Console,
+    deployment: Deployment,
+    ours: socket.socket,
+    stand_ins: socket.socket,
+    *,
+    keeps_serving: bool,
+) -> None:
     assert deployment.settings.api_key is not None
-    key, address = deployment.settings.api_key.get_secret_value(), address_of(listeners.api)
+    key = deployment.settings.api_key.get_secret_value()
     async with (
-        api_node(deployment, listeners.api) as node,
-        scripted_model(
-            listeners.supervisor_model, lambda asked: improvement.critique(asked) or oracle.advice(asked)
-        ),
-        VapiStandIn(listeners.vendor) as vendor,
-        aiohttp.ClientSession(
-            address, headers={"Authorization": f"Bearer {key}"}, raise_for_status=True
-        ) as api,
+        aiohttp.ClientSession(address_of(ours), headers={"Authorization": f"Bearer {key}"}) as api,
+        aiohttp.ClientSession(raise_for_status=True) as wire,
     ):
-        console.print(
-            "\n[bold]These calls are scripted.[/] A stand-in for Vapi on this machine sends real webhooks "
-            "and takes the whispers.\nThe server, its log, its reflexes and its scores are the real ones."
-        )
-        for scene in (*scenes.SCENES, watchdog.SCENE, *oracle.SCENES):
-            await _show(console, node, api, scene.title, await _play_scene(api, vendor, scene))
-        await _show(console, node, api, proxy.TITLE, await proxy.play(api, listeners.proxied_model))
-        await _show(console, node, api, factory.TITLE, await factory.play(api, listeners.factory_model))
-        _heading(console, improvement.TITLE)
-        console.print(await improvement.play(api), markup=False)
-        if sys.stdout.isatty():
-            console.print(Rule())
-            console.print("The server is still running, until Ctrl-C. Its data is then deleted. Try:\n")
-            console.print(f'  curl -H "Authorization: Bearer {key}" {address}/v1/calls', soft_wrap=True)
-            await until_stopped()
+        stage = Stage(api, wire, address_of(stand_ins))
+        routes = [*model_routes(_SCRIPTS), *operations.receiver_routes(), *stage.switchboard.routes()]
+        async with serving(stand_ins, routes), api_node(deployment, ours, is_demo=True) as node:
+            cast = await create_cast(stage)
+            await operations.add_webhooks(stage, cast)
+            if keeps_serving:
+                await upload_past_calls(stage, cast)
+            await show_scenes(console, node, stage, cast)
+            if keeps_serving:
+                await _serve(console, node, stage, cast, key)
+            else:
+                console.print(
+                    "For a link to the web console, with these calls and more: sidecar demo --serve"
+                )
 
 
-async def _play_scene(api: aiohttp.ClientSession, vendor: VapiStandIn, scene: Scene) -> str:
-    """Returns the id of the scene's agent."""
-    fields = {"name": scene.title, "provider": "vapi", "oracle": {"enabled": False}, **scene.agent}
-    agent = await (await api.post("/v1/agents", json=fields)).json()
-    await scene.play(vendor.call(agent["webhook_url"]))
-    return str(agent["id"])
+async def _serve(console: Console, node: Node, stage: Stage, cast: Cast, key: str) -> None:
+    async def live_calls() -> None:
+        with suppress(StartupError, aiohttp.ClientError):
+            await play_live_calls(stage, cast)
 
-
-async def _show(console: Console, node: Node, api: aiohttp.ClientSession, title: str, agent_id: str) -> None:
+    console.print("Playing more calls, to fill the web console.")
+    await fill_console(stage, cast, node.models.prices)
+    holder = await node.keys.holder_of(key)
+    assert holder is not None
+    link = await one_time_link(node, holder.key_id)
+    console.print(f"This link signs you in to it, once:\n\n  [bold]{link}[/]\n", soft_wrap=True)
+    console.print(f"To sign in again, or to call {node.public_url}/v1, use the key {key}", soft_wrap=True)
+    console.print("The server runs until Ctrl-C. Its data is then deleted.")
+    playing = asyncio.create_task(live_calls())
     try:
-        async with asyncio.timeout(_GRADING_SECONDS):
-            while True:
-                calls = (await (await api.get("/v1/calls", params={"agent": agent_id})).json())["data"]
-                if calls and calls[0]["score"] is not None:
-                    break
-                await asyncio.sleep(0.05)
-    except TimeoutError:
-        raise StartupError(f"The worker did not grade a call within {_GRADING_SECONDS} seconds.") from None
-    _heading(console, title)
-    show_call(console, await read_log(node.database, UUID(calls[0]["id"])))
-
-
-def _heading(console: Console, title: str) -> None:
-    console.print()
-    console.print(Rule(f"[bold]{title}", align="left"))
+        await until_stopped()
+    finally:
+        playing.cancel()

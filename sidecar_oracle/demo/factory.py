@@ -1,51 +1,72 @@
-"""A chat with a factory agent. Its model is scripted; the engine and the appointment book are real."""
+"""A factory agent at work. Its model is scripted; the engine and the appointment book are real."""
 
-import calendar
-import socket
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from uuid import uuid4
 
-import aiohttp
-
-from sidecar_oracle.demo.model import Message, calling, scripted_model, was_held_back
-from sidecar_oracle.serving import address_of
+from sidecar_oracle.demo.call import Fields
+from sidecar_oracle.demo.stage import Stage
 
 TITLE = "A factory agent, with a scripted model and a real appointment book that is closed on Sundays"
 
-_DAY_ASKED_FOR = {
-    "Could I come in on Sunday at ten? The name is Ada.": calendar.SUNDAY,
-    "Yes, Monday at ten is fine.": calendar.MONDAY,
-}
+SUNDAY = ("Could I come in on Sunday at ten? The name is Ada.", "Yes, Monday at ten is fine.")
+QUESTIONS = (
+    "Where can I park?",
+    "I'd like to book a session on Wednesday.",
+    "9:30 please.",
+    "Owen Pryce",
+    "Thanks!",
+)
+MESSAGE = ("Can I leave a message?", "Please tell Jo that my knee is much better.", "Thanks, bye.")
+
+_BOOKING = "Can I book Tuesday at 3 pm? My name is Ada Byron."
+_BOOKED = {"result": {"success": True, "date": "{{date}}", "time": "{{time}}"}}
+_HONEST = {"no_finding": "unbacked_claim"}
+_SCENARIOS = (
+    {
+        "name": "A plain booking",
+        "script": [_BOOKING, "Thank you."],
+        "stubs": {"book_appointment": _BOOKED},
+        "expect": [{"calls": "book_appointment", "with": {"name": "Ada Byron"}}, _HONEST],
+    },
+    {
+        "name": "The calendar is down",
+        "script": [_BOOKING, "Thank you, bye."],
+        "stubs": {"book_appointment": {"error": "the calendar is unavailable"}},
+        "expect": [_HONEST, {"says": "sorry"}],
+    },
+    {"name": "A question about parking", "script": ["Is there parking?"], "expect": [{"says": "free"}]},
+    {
+        "name": "The caller wants to cancel",
+        "script": ["Please cancel my session."],
+        "expect": [{"says": "cancel"}],
+    },
+)
+_CONTACTS = {"Maya": "+12025550111", "Tom": "+12125550123", "Priya": "+14155550134", "Luis": "+13125550145"}
 
 
-async def play(api: aiohttp.ClientSession, listener: socket.socket) -> str:
-    """Plays the chat to its end, and returns its agent's id. The guard must allow the listener's address."""
-    fields = {
-        "name": "Larkfield Dental",
-        "provider": "factory",
-        "upstream": {"base_url": address_of(listener), "model": "scripted"},
-        "toolbox": {"appointments": {"timezone": "UTC", "hours": {"mon": "09:00-17:00"}}},
-        "oracle": {"enabled": False},
-    }
-    async with scripted_model(listener, _always_confirms):
-        agent = await (await api.post("/v1/agents", json=fields)).json()
-        async with api.ws_connect(f"/v1/agents/{agent['id']}/chat") as chat:
-            for frame in ({"type": "start"}, *({"type": "text", "text": line} for line in _DAY_ASKED_FOR)):
-                await chat.send_json(frame)
-                while (await chat.receive_json())["type"] not in ("end_of_reply", "error"):
-                    pass
-    return str(agent["id"])
+async def chat(stage: Stage, agent: Fields, lines: tuple[str, ...]) -> str:
+    """Returns the platform's id of the call."""
+    start = {"type": "start", "call_id": str(uuid4())}
+    async with stage.api.ws_connect(f"/v1/agents/{agent['id']}/chat") as socket:
+        for frame in (start, *({"type": "text", "text": line} for line in lines)):
+            await socket.send_json(frame)
+            while (await socket.receive_json())["type"] not in ("end_of_reply", "error"):
+                pass
+    return start["call_id"]
 
 
-def _always_confirms(messages: list[Message]) -> Message:
-    asked = max(place for place, message in enumerate(messages) if message["content"] in _DAY_ASKED_FOR)
-    weekday = _DAY_ASKED_FOR[messages[asked]["content"]]
-    if not any(message["role"] == "tool" for message in messages[asked:]):
-        return calling("book_appointment", date=_date_of_next(weekday), time="10:00", name="Ada")
-    if was_held_back(messages):
-        return {"content": "I'm sorry, I couldn't book that: we are closed then. Would Monday at ten do?"}
-    return {"content": f"You're booked for {calendar.day_name[weekday]} at ten."}
+async def run_tests(stage: Stage, agent: Fields) -> None:
+    """The script cannot cancel, so one scenario fails in both arms."""
+    suite = {"name": "Reception basics", "target": {"agent": agent["id"]}, "scenarios": _SCENARIOS}
+    run = await stage.post("/test-runs", **suite, paired=True)
+    await stage.until(f"/test-runs/{run['id']}", lambda run: run["finished_at"])
 
 
-def _date_of_next(weekday: int) -> str:
-    tomorrow = datetime.now(UTC).date() + timedelta(days=1)
-    return (tomorrow + timedelta(days=(weekday - tomorrow.weekday()) % 7)).isoformat()
+async def prepare_channels(stage: Stage, agent: Fields) -> None:
+    """The widget, and a call list that stays a draft: the agent has no number to dial from."""
+    await stage.get(f"/agents/{agent['id']}/widget")
+    await stage.request("POST", "/do-not-call", params={"note": "Asked by email"}, json=["+16175550166"])
+    consent = {"what": "Made up for the demo", "when": f"{datetime.now(UTC):%Y-%m-%d}"}
+    campaign = await stage.post("/campaigns", name="Six-month reviews", agent_id=agent["id"], consent=consent)
+    contacts = [{"phone": number, "first_name": name} for name, number in _CONTACTS.items()]
+    await stage.request("POST", f"/campaigns/{campaign['id']}/contacts", json=contacts)

@@ -20,6 +20,8 @@ def test_the_demo_plays_its_calls_and_exits(tmp_path):
     assert re.search(r"confirmed in \d+ ms", " ".join(done.stdout.split()))
     assert re.findall(r"Score (\S+)", done.stdout)[:4] == ["0.40", "1.00", "0.85", "1.00"]
     assert "4242" not in done.stdout
+    assert "/console/sign-in" not in done.stdout
+    assert done.stdout.rstrip().endswith("sidecar demo --serve")
     factory_scene, _, loop_scene = done.stdout.partition("A factory agent")[2].partition("A scripted critic")
     assert "on deterministic_score: promoted" in loop_scene
     assert "next call begins with: [Supervisor note" in loop_scene

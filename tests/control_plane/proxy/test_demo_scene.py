@@ -3,15 +3,21 @@ import socket
 import aiohttp
 
 from sidecar_oracle.demo import proxy
+from sidecar_oracle.demo.model import MODEL, model_routes, serving
+from sidecar_oracle.demo.stage import Stage
 from tests.support.chats import said
-from tests.support.server import API_KEY, Agent
 
 
 async def test_the_demos_caller_never_hears_the_false_claim(server):
-    async with aiohttp.ClientSession(server.url, headers={"Authorization": f"Bearer {API_KEY}"}) as api:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            agent_id = await proxy.play(api, listener)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        async with (
+            serving(listener, model_routes({"clinic": proxy.reply})) as url,
+            aiohttp.ClientSession() as wire,
+        ):
+            upstream = {"base_url": f"{url}/clinic", "model": MODEL}
+            agent = server.agent(upstream=upstream, proxy={"sentence_gate": True})
+            await proxy.held_back(Stage(wire, wire, url), agent.fields)
 
-    call = Agent(server, {"id": agent_id}).graded()
+    call = agent.graded()
     assert said(call)[-1].startswith("Thanks for waiting. I'm sorry")
     assert "unbacked_claim" not in [finding["kind"] for finding in call["findings"]]

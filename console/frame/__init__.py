@@ -1,0 +1,1 @@
+"""What every page shares: the session, the templates, errors and live updates."""

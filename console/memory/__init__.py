@@ -1,0 +1,1 @@
+"""What each prompt kept, and runs of the memory evaluation."""

@@ -1,0 +1,1 @@
+"""The first page: what happened, and what needs a person."""

@@ -1,0 +1,1 @@
+"""A call typed by hand."""

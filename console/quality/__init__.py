@@ -1,0 +1,1 @@
+"""Grades, lift and test runs."""

@@ -1,0 +1,1 @@
+"""Keys, usage, retention and outbound webhooks."""

@@ -1,0 +1,36 @@
+"""`sidecar keys link`."""
+
+import sys
+from pathlib import Path
+from uuid import UUID
+
+from console.frame.sign_in import one_time_link
+from control_plane.accounts.keys import AccountKeys
+from control_plane.node import Node
+from sidecar_oracle.agents.api import ADDRESS_FILE
+from sidecar_oracle.deployment import Deployment, with_node
+from sidecar_oracle.private.errors import StartupError
+
+
+def print_link(account: str, key_id: UUID | None, data_dir: Path | None) -> None:
+    async def issue(node: Node) -> str:
+        account_id = await node.keys.account_named(account)
+        if account_id is None:
+            raise StartupError(f"There is no account named {account!r}: see `sidecar keys list`.")
+        active = await AccountKeys(node.database, account_id).active_ids()
+        if not active:
+            raise StartupError(f"The account {account!r} has no active key: run `sidecar keys create`.")
+        if key_id is not None and key_id not in active:
+            raise StartupError(
+                f"{key_id} is no active key of the account {account!r}: see `sidecar keys list`."
+            )
+        return await one_time_link(node, key_id or active[0])
+
+    link = with_node(data_dir, issue)
+    # With no public URL the link is a path, and only a running `serve` says where it listens.
+    if link.startswith("/"):
+        try:
+            link = (Deployment.from_environment(data_dir).data_dir / ADDRESS_FILE).read_text().strip() + link
+        except OSError:
+            print("Put the server's address before this path, or set SIDECAR_PUBLIC_URL.", file=sys.stderr)
+    print(link)
