@@ -30,8 +30,8 @@ def sidecar(**settings: str) -> Iterator[Running]:
 
 
 @contextmanager
-def bare() -> Iterator[Running]:
-    command = [sys.executable, "-m", "uvicorn", "--app-dir", str(Path(__file__).parent), "bare:app"]
+def bare(module: str = "bare") -> Iterator[Running]:
+    command = [sys.executable, "-m", "uvicorn", "--app-dir", str(Path(__file__).parent), f"{module}:app"]
     with _started([*command, "--log-level", "warning"], {}) as running:
         yield running
 
