@@ -2,15 +2,27 @@
 
 import base64
 from datetime import datetime
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 from uuid import UUID
 
 from sqlalchemy import Select, Table, tuple_
 
 
+class Listed(Protocol):
+    @property
+    def created_at(self) -> datetime: ...
+
+    @property
+    def id(self) -> UUID: ...
+
+
 class Position(NamedTuple):
     created_at: datetime
     id: UUID
+
+    @classmethod
+    def of(cls, row: Listed) -> Self:
+        return cls(row.created_at, row.id)
 
     def cursor(self) -> str:
         return (

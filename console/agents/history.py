@@ -54,7 +54,7 @@ async def show_history(page: PageDep, node: NodeDep, agent: OwnAgent, paging: Pa
         return Entry(row.version, row.created_at, found[:_MOST_CHANGES], len(found[_MOST_CHANGES:]))
 
     paged = Paging(paging.after, _VERSIONS_A_PAGE).page
-    listed = await asyncio.to_thread(paged, rows, lambda row: Position(row.created_at, row.id), entry)
+    listed = await asyncio.to_thread(paged, rows, Position.of, entry)
     return await page.show("agents/history.html", agent=agent, listed=listed)
 
 

@@ -20,9 +20,7 @@ _TO_CONNECT = {name: each for name, each in ADAPTERS.items() if not each.capabil
 @router.get("")
 async def list_agents(page: PageDep, node: NodeDep, account_id: AccountId, paging: PagingDep) -> Response:
     fetched = await node.agents.page(account_id, paging.after, _AGENTS_A_PAGE + 1)
-    listed = Paging(paging.after, _AGENTS_A_PAGE).page(
-        fetched, lambda agent: Position(agent.created_at, agent.id), lambda agent: agent
-    )
+    listed = Paging(paging.after, _AGENTS_A_PAGE).page(fetched, Position.of, lambda agent: agent)
     activity = await activity_of(node.database, [agent.id for agent in listed.data])
     return await page.show("agents/list.html", listed=listed, activity=activity)
 

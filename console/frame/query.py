@@ -57,7 +57,7 @@ class Roster:
 async def _roster(node: NodeDep, account_id: AccountId) -> Roster:
     agents = batch = await node.agents.page(account_id, None, _PAGE)
     while len(batch) == _PAGE:
-        batch = await node.agents.page(account_id, Position(batch[-1].created_at, batch[-1].id), _PAGE)
+        batch = await node.agents.page(account_id, Position.of(batch[-1]), _PAGE)
         agents = agents + batch
     return Roster(
         {agent.id: agent for agent in sorted(agents, key=lambda each: each.definition.name.casefold())}

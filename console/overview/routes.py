@@ -13,10 +13,11 @@ from console.frame.page import PageDep
 from console.frame.query import Filters, RosterDep, end_of, start_of
 from console.overview.switched_off import lacks_of
 from control_plane.calls.filters import CallFilter
-from control_plane.calls.listing import ListedCall, position_of
+from control_plane.calls.listing import ListedCall
 from control_plane.calls.pulse import pulse
 from control_plane.calls.routes import Store
 from control_plane.overview.figures import figures_of
+from control_plane.paging import Position
 from control_plane.usage.report import usage_report
 from control_plane.web.dependencies import AccountId, NodeDep
 
@@ -87,7 +88,7 @@ class Overview:
         )
         done = await self._store.called_back_since(now - _UNDO_FOR, agent_id, _CALL_BACKS_SHOWN // 2)
         rows = {row.id: row for row in (*waiting, *done)}.values()
-        return [ListedCall.model_validate(row) for row in sorted(rows, key=position_of, reverse=True)]
+        return [ListedCall.model_validate(row) for row in sorted(rows, key=Position.of, reverse=True)]
 
 
 OverviewDep = Annotated[Overview, Depends()]

@@ -47,7 +47,7 @@ OwnKeys = Annotated[AccountKeys, Depends(_own_keys)]
 async def list_keys(keys: OwnKeys, holder: Holder, paging: PagingDep) -> Page[KeyView]:
     """Newest first, the revoked ones too."""
     rows = await keys.page(paging.after, paging.limit + 1)
-    return paging.page(rows, lambda row: Position(row.created_at, row.id), lambda row: _view(row, holder))
+    return paging.page(rows, Position.of, lambda row: _view(row, holder))
 
 
 @router.post("", status_code=201)

@@ -72,9 +72,7 @@ async def create_agent(node: NodeDep, account_id: AccountId, definition: Definit
 @router.get("")
 async def list_agents(node: NodeDep, account_id: AccountId, paging: PagingDep) -> Page[AgentView]:
     agents = await node.agents.page(account_id, paging.after, paging.limit + 1)
-    return paging.page(
-        agents, lambda agent: Position(agent.created_at, agent.id), lambda agent: _view(node, agent)
-    )
+    return paging.page(agents, Position.of, lambda agent: _view(node, agent))
 
 
 @router.get("/{agent_id}")
@@ -113,7 +111,7 @@ async def list_versions(node: NodeDep, agent: OwnAgent, paging: PagingDep) -> Pa
     rows = await node.agents.history(agent, paging.after, paging.limit + 1)
     return paging.page(
         rows,
-        lambda row: Position(row.created_at, row.id),
+        Position.of,
         lambda row: Version(version=row.version, created_at=row.created_at, definition=row.definition),
     )
 

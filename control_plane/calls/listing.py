@@ -42,10 +42,6 @@ class ListedCall(CountedCall):
     excerpt: list[Passage] = []
 
 
-def position_of(row: CallRow) -> Position:
-    return Position(row.created_at, row.id)
-
-
 async def page_of(
     store: CallStore, wanted: CallFilter, paging: Paging, rows: Sequence[CallRow] | None = None
 ) -> Page[ListedCall]:
@@ -54,7 +50,7 @@ async def page_of(
         rows = await store.page(wanted, paging.after, paging.limit + 1)
     excerpts = await store.excerpts(rows[: paging.limit], wanted.search)
     return paging.page(
-        rows, position_of, lambda row: ListedCall(**row._asdict(), excerpt=excerpts.get(row.id, []))
+        rows, Position.of, lambda row: ListedCall(**row._asdict(), excerpt=excerpts.get(row.id, []))
     )
 
 
@@ -65,4 +61,4 @@ async def in_batches(store: CallStore, wanted: CallFilter) -> AsyncIterator[list
         yield await asyncio.to_thread(list, map(CountedCall.model_validate, rows))
         if len(rows) < _BATCH:
             return
-        after = position_of(rows[-1])
+        after = Position.of(rows[-1])

@@ -85,9 +85,7 @@ async def create_campaign(
 async def list_campaigns(store: Store, paging: PagingDep, agent: UUID | None = None) -> Page[CampaignView]:
     rows = await store.page(paging.after, paging.limit + 1, agent)
     tallies = await store.tallies(rows)
-    return paging.page(
-        rows, lambda row: Position(row.created_at, row.id), lambda row: CampaignView.of(row, tallies[row.id])
-    )
+    return paging.page(rows, Position.of, lambda row: CampaignView.of(row, tallies[row.id]))
 
 
 @router.get("/campaigns/{campaign_id}")
@@ -211,7 +209,7 @@ async def get_do_not_call_list(
 ) -> Page[ListedNumber]:
     return paging.page(
         await listed.page(None if phone is None else _number(phone), paging.after, paging.limit + 1),
-        lambda row: Position(row.created_at, row.id),
+        Position.of,
         lambda row: ListedNumber(
             phone=row.number, call_id=row.spoken_in_call, note=row.note, created_at=row.created_at
         ),

@@ -76,7 +76,7 @@ async def write_directive(
 async def list_directives(store: Store, paging: PagingDep) -> Page[views.DirectiveView]:
     rows = await store.page(directives, paging.after, paging.limit + 1)
     measured = await store.measured(rows)
-    return paging.page(rows, _position, lambda row: views.directive_view(row, measured))
+    return paging.page(rows, Position.of, lambda row: views.directive_view(row, measured))
 
 
 @router.get("/directives/{version}")
@@ -174,8 +174,4 @@ async def _page(
     store: DirectiveStore, table: Table, paging: Paging, view: Callable[[Row[Any]], Item]
 ) -> Page[Item]:
     rows = await store.page(table, paging.after, paging.limit + 1)
-    return paging.page(rows, _position, view)
-
-
-def _position(row: Row[Any]) -> Position:
-    return Position(row.created_at, row.id)
+    return paging.page(rows, Position.of, view)

@@ -102,7 +102,7 @@ async def _count(lifecycle: Lifecycle, trial: Row[Any], terms: Terms, settled: S
         .where(trials.c.id == trial.id, trials.c.counted_through.is_not_distinct_from(trial.counted_through))
         .values(
             evidence=msgspec.to_builtins(evidence),
-            counted_through=Position(settled[-1].created_at, settled[-1].id).cursor(),
+            counted_through=Position.of(settled[-1]).cursor(),
         )
     )
     if not counted.rowcount:

@@ -130,9 +130,7 @@ async def list_messages(
 ) -> Page[MessageView]:
     """What callers left for the staff, newest first."""
     rows = await page_of_messages(node.database, account_id, agent, paging.after, paging.limit + 1)
-    return paging.page(
-        rows, lambda row: Position(row.created_at, row.id), lambda row: MessageView(**row._asdict())
-    )
+    return paging.page(rows, Position.of, lambda row: MessageView(**row._asdict()))
 
 
 def _view(row: Appointment, diary: Diary) -> AppointmentView:

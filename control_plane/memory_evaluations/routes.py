@@ -51,7 +51,7 @@ async def store_evaluation(
 @router.get("")
 async def list_evaluations(store: Store, paging: PagingDep) -> Page[EvaluationView]:
     runs = await store.page(paging.after, paging.limit + 1)
-    return paging.page(runs, lambda run: Position(run.created_at, run.id), lambda run: run)
+    return paging.page(runs, Position.of, lambda run: run)
 
 
 @router.get("/{evaluation_id}", response_model=EvaluationDetail)

@@ -69,7 +69,7 @@ async def create_webhook(
 @router.get("")
 async def list_webhooks(store: Store, paging: PagingDep) -> Page[WebhookView]:
     endpoints = await store.page(paging.after, paging.limit + 1)
-    return paging.page(endpoints, lambda each: Position(each.created_at, each.id), webhook_view)
+    return paging.page(endpoints, Position.of, webhook_view)
 
 
 @router.get("/{webhook_id}")
@@ -141,7 +141,7 @@ async def list_deliveries(
     query = _deliveries_to(endpoint).filter_by(**{name: value for name, value in wanted.items() if value})
     async with node.database.transaction() as connection:
         rows = await connection.execute(newest_first(query, deliveries, paging.after).limit(paging.limit + 1))
-    return paging.page(rows.all(), lambda row: Position(row.created_at, row.id), delivery_view)
+    return paging.page(rows.all(), Position.of, delivery_view)
 
 
 @router.get("/{webhook_id}/deliveries/{delivery_id}")

@@ -61,7 +61,7 @@ async def list_whispers(
     """Every whisper and every oracle run, newest first."""
     wanted = WhisperFilter(agent, call, source, status, since, until, test)
     records = await store.page(wanted, paging.after, paging.limit + 1)
-    return paging.page(records, lambda record: Position(record.created_at, record.id), lambda record: record)
+    return paging.page(records, Position.of, lambda record: record)
 
 
 @router.post("/calls/{call_id}/whispers", status_code=201)

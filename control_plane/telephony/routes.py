@@ -183,7 +183,7 @@ async def buy_number(
 @_api.get("/phone/numbers")
 async def list_numbers(node: NodeDep, account_id: AccountId, paging: PagingDep) -> Page[NumberView]:
     rows = await numbers.page(node, account_id, paging.after, paging.limit + 1)
-    return paging.page(rows, lambda row: Position(row.created_at, row.id), NumberView.model_validate)
+    return paging.page(rows, Position.of, NumberView.model_validate)
 
 
 @_api.get("/phone/numbers/{number_id}")
@@ -226,7 +226,7 @@ async def list_phone_calls(
     node: NodeDep, account_id: AccountId, paging: PagingDep, agent: UUID | None = None
 ) -> Page[PhoneCallView]:
     listed = await calls.page(node, account_id, paging.after, paging.limit + 1, agent)
-    return paging.page(listed, lambda call: Position(call.created_at, call.id), PhoneCallView.model_validate)
+    return paging.page(listed, Position.of, PhoneCallView.model_validate)
 
 
 @_api.get("/phone/calls/{phone_call_id}")

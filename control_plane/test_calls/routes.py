@@ -44,7 +44,7 @@ async def create_run(node: NodeDep, account_id: AccountId, suite: Suite) -> RunS
 @router.get("/test-runs")
 async def list_runs(store: Store, paging: PagingDep, agent: UUID | None = None) -> Page[RunSummary]:
     runs = await store.page(agent, paging.after, paging.limit + 1)
-    return paging.page(runs, lambda run: Position(run.created_at, run.id), run_summary)
+    return paging.page(runs, Position.of, run_summary)
 
 
 @router.get("/test-runs/{run_id}")
