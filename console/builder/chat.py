@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -11,9 +12,9 @@ from agent_factory.script import GO_TO_STAGE, Script
 from console.builder.shared import AGENT, Built, parts_of, talking_model
 from console.frame import live
 from console.frame.page import PageDep
-from control_plane.calls.routes import OwnCall, Store
+from control_plane.calls.routes import OwnCall
 from control_plane.factory.services import CURSOR
-from control_plane.log.reader import PAGE, Stored, read_events
+from control_plane.log.reader import PAGE, Stored, last_seq, read_events
 from control_plane.web.dependencies import NodeDep, found
 from reducer.decisions import NOTE_MARKER
 from reducer.events import CursorMoved, PlatformError, ToolCalled, ToolReturned, WhisperIssued
@@ -48,14 +49,11 @@ async def show_chat(page: PageDep, node: NodeDep, agent: Built) -> Response:
 
 @router.get("/{call_id}/live")
 async def follow_chat(
-    request: Request, page: PageDep, node: NodeDep, agent: Built, store: Store, call: OwnCall
+    request: Request, page: PageDep, node: NodeDep, agent: Built, call: OwnCall
 ) -> Response:
     found(call if call.agent_id == agent.id else None, "call")
 
     oracle = node.settings.endpoints().get("oracle")
-
-    async def probe() -> object:
-        return (row := await store.get(call.id)) and row.last_seq
 
     async def regions() -> list[str]:
         state = await node.log.state(call.id)
@@ -64,6 +62,7 @@ async def follow_chat(
         shown = {"happenings": list(_happenings(events, state)), "oracle": oracle and oracle.model}
         return [await page.render("builder/chat_happenings.html", call=call, marker=NOTE_MARKER, **shown)]
 
+    probe = partial(last_seq, node.database, call.id)
     return live.stream(request, live.Subject(("test chat", call.id), probe, _PAUSE_SECONDS), regions)
 
 

@@ -1,6 +1,7 @@
 """/console/calls/{id}/memory"""
 
 import asyncio
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -16,7 +17,7 @@ from console.memory.requests import ModelRequest, chart_of, model_of, nearest, r
 from control_plane.agents.agent import Agent
 from control_plane.calls.routes import OwnCall, Store
 from control_plane.directives.assignment import withholding
-from control_plane.log.reader import Stored
+from control_plane.log.reader import Stored, last_seq
 from control_plane.memory.rebuilding import rebuild
 from control_plane.memory.store import read_conversation
 from control_plane.memory.views import fates_of
@@ -50,15 +51,12 @@ async def memory_tab(page: PageDep, node: NodeDep, heading: HeadingDep, choice: 
 async def follow_memory_tab(
     request: Request, page: PageDep, node: NodeDep, store: Store, call: OwnCall, choice: Chosen
 ) -> Response:
-    async def probe() -> int | None:
-        row = await store.get(call.id)
-        return None if row is None else int(row.last_seq)
-
     async def regions() -> list[str]:
         heading = await heading_of(node, found(await store.get(call.id), "call"))
         values = await _values(node, heading, choice)
         return [await page.render(f"memory/{name}.html", **values) for name in ("call_heading", "turn")]
 
+    probe = partial(last_seq, node.database, call.id)
     return live.stream(request, live.Subject(("memory", call.id), probe, _PAUSE_SECONDS), regions)
 
 

@@ -1,5 +1,6 @@
 """/console"""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -18,7 +19,7 @@ from control_plane.calls.pulse import pulse
 from control_plane.calls.routes import Store
 from control_plane.overview.figures import figures_of
 from control_plane.paging import Position
-from control_plane.usage.report import usage_report
+from control_plane.usage.report import read_usage
 from control_plane.web.dependencies import AccountId, NodeDep
 
 router = APIRouter(prefix="/console")
@@ -64,7 +65,7 @@ class Overview:
         today = now.astimezone(self._zone).date()
         days = [today - timedelta(days=ago) for ago in reversed(range(int(self._chosen.days)))]
         edges = [*(start_of(day, self._zone) for day in days), end_of(today, self._zone)]
-        usage = await usage_report(
+        usage = await read_usage(
             database, self._account_id, agent_id, edges[0].date(), now.date(), is_test=False
         )
         agents = [self._agent] if self._agent else list(self._roster.agents.values())
@@ -75,7 +76,8 @@ class Overview:
             "roster": await with_newcomers(self._node, self._roster, call_backs),
             "days": days,
             "figures": await figures_of(database, self._account_id, agent_id, edges),
-            "usage": usage,
+            "spent": await asyncio.to_thread(usage.total),
+            "spent_since": usage.since,
             "call_backs": call_backs,
             "lacks": await lacks_of(self._node, self._account_id, agents),
         }
