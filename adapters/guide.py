@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-UrlUse = Literal["webhook", "stream", "llm", "pull"]
+TokenUse = Literal["webhook", "stream", "llm", "pull"]
 
 
 class Step(Struct, frozen=True):
@@ -15,7 +15,7 @@ class Step(Struct, frozen=True):
     """
 
     text: str
-    url: UrlUse | None = None
+    url: TokenUse | None = None
     snippet: str | None = None
 
 
@@ -58,7 +58,7 @@ class Guide(Struct, frozen=True, kw_only=True):
     options: tuple[Setting, ...] = ()
     unverified: tuple[str, ...] = ()
 
-    def uses(self, url: UrlUse) -> bool:
+    def uses(self, url: TokenUse) -> bool:
         return any(
             step.url == url or f"<{url}_url>" in (step.snippet or "")
             for way in self.ways

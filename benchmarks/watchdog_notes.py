@@ -18,7 +18,7 @@ from control_plane.ledger import trigger
 from control_plane.log.change import Change
 from control_plane.storage.vault import Vault
 from control_plane.supervision import steps
-from reducer.decisions import NOTE_MARKER, Decision
+from reducer.decisions import Decision, unmarked
 from reducer.events import Event
 from reducer.state import CallState
 from sidecar_oracle.audit.sources import find_files, read_files
@@ -57,7 +57,7 @@ def measure(path: str) -> None:
                 notes += 1
                 turn = state.turns.get(decision.turn_id or "")
                 cause = turn.text if turn else state.runs[decision.tool_call_id or ""].arguments
-                print(f"  {call.id}: {cause}\n    {decision.text.removeprefix(NOTE_MARKER).strip()}")
+                print(f"  {call.id}: {cause}\n    {unmarked(decision.text)}")
     print(
         f"{path}: {calls} calls, {kept} facts kept, {notes} notes. CPU for each event: watchdog mean "
         f"{fmean(watching):.0f} µs, p99 {quantiles(watching, n=100)[-1]:.0f} µs; "

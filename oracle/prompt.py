@@ -7,7 +7,7 @@ import msgspec
 
 from inference.prompt_data import as_json, cut, last_that_fit
 from oracle.brief import KINDS, Brief
-from reducer.decisions import NOTE_MARKER
+from reducer.decisions import unmarked
 from reducer.records import Called, Moment, Returned, Turn
 from reducer.state import CallState, Whisper
 from reducer.timeline import recent_timeline
@@ -100,7 +100,7 @@ def _moment(moment: Moment) -> dict[str, Any]:
 
 
 def _note(whisper: Whisper, moments: Sequence[Moment]) -> dict[str, Any]:
-    text = cut(whisper.decision.text.removeprefix(NOTE_MARKER).strip(), _LONGEST_DETAIL)
+    text = cut(unmarked(whisper.decision.text), _LONGEST_DETAIL)
     note = {"text": text, "from": whisper.decision.source, "status": whisper.status}
     turns = [each for each in moments if isinstance(each, Turn)]
     # Once the window has moved past a note, its first agent turn is not the one that followed the note.

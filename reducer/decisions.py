@@ -35,3 +35,7 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
 def note(text: str) -> str:
     """Mark text as ours, so that its echo is never taken for speech and a leak can be seen."""
     return f"{NOTE_MARKER} {text}"
+
+
+def unmarked(text: str) -> str:
+    return text.removeprefix(NOTE_MARKER).strip()

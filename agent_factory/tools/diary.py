@@ -15,7 +15,7 @@ from agent_factory.tools.results import Declined
 Span = tuple[datetime, datetime]
 
 _HOURS = re.compile(r"([0-9]{1,2}):([0-5][0-9]) ?[-–] ?([0-9]{1,2}):([0-5][0-9])")
-_zones = cache(available_timezones)
+zone_names = cache(available_timezones)
 
 
 def _minutes(hours: str) -> tuple[int, int]:
@@ -83,7 +83,7 @@ class Diary(Strict):
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str) -> str:
-        if name not in _zones():
+        if name not in zone_names():
             raise ValueError("must be an IANA time zone, such as America/New_York")
         return name
 

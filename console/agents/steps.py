@@ -6,8 +6,8 @@ from ipaddress import ip_address
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from adapters.guide import Step, Way
-from control_plane.agents.agent import Agent, TokenUse
+from adapters.guide import Step, TokenUse, Way
+from control_plane.agents.agent import Agent
 
 URL_NAMES: dict[TokenUse, str] = {
     "webhook": "Webhook URL",

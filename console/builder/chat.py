@@ -16,7 +16,7 @@ from control_plane.calls.routes import OwnCall
 from control_plane.factory.services import CURSOR
 from control_plane.log.reader import PAGE, Stored, last_seq, read_events
 from control_plane.web.dependencies import NodeDep, found
-from reducer.decisions import NOTE_MARKER
+from reducer.decisions import unmarked
 from reducer.events import CursorMoved, PlatformError, ToolCalled, ToolReturned, WhisperIssued
 from reducer.records import ToolRun
 from reducer.state import CallState, Whisper
@@ -60,7 +60,7 @@ async def follow_chat(
         after = max(state.seq - PAGE, 0)
         events = await read_events(node.database, call.id, after, state.seq - after)
         shown = {"happenings": list(_happenings(events, state)), "oracle": oracle and oracle.model}
-        return [await page.render("builder/chat_happenings.html", call=call, marker=NOTE_MARKER, **shown)]
+        return [await page.render("builder/chat_happenings.html", call=call, unmarked=unmarked, **shown)]
 
     probe = partial(last_seq, node.database, call.id)
     return live.stream(request, live.Subject(("test chat", call.id), probe, _PAUSE_SECONDS), regions)

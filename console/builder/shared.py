@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated
-from zoneinfo import available_timezones
 
 from fastapi import Depends
 
 from agent_factory.script import Script
 from agent_factory.tools import ToolSettings
+from agent_factory.tools.diary import zone_names
 from control_plane.agents.agent import Agent
 from control_plane.node import Node
 from control_plane.web.dependencies import OwnAgent, Paging, PagingDep
@@ -54,4 +54,4 @@ def talking_model(node: Node, agent: Agent | None = None) -> TalkingModel | None
 
 @cache
 def time_zones() -> list[str]:
-    return sorted(available_timezones())
+    return sorted(zone_names())

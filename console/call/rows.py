@@ -9,7 +9,8 @@ from console.call.fields import Fields, fields_of
 from console.call.flags import Flag
 from console.call.margin import Incident
 from console.call.wording import Status
-from reducer.decisions import NOTE_MARKER
+from reducer.codec import type_name
+from reducer.decisions import unmarked
 from reducer.findings import Effect
 from reducer.oracle import OracleRun
 from reducer.records import ToolRun, Turn
@@ -91,7 +92,7 @@ class WhisperRow(Row):
 
     @property
     def text(self) -> str:
-        return self.whisper.decision.text.removeprefix(NOTE_MARKER).strip()
+        return unmarked(self.whisper.decision.text)
 
     @property
     def source(self) -> str:
@@ -129,4 +130,4 @@ class IncidentRow(Row):
 
     @property
     def type(self) -> str:
-        return str(self.event.__struct_config__.tag)
+        return type_name(self.event)

@@ -3,15 +3,16 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, tzinfo
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from agent_factory.tools.diary import zone_names
 from console.frame import formats, words
 from console.frame.assets import asset
 from console.frame.session import csrf_token
@@ -32,7 +33,6 @@ _templates.globals |= {"asset": asset, "anchor": formats.anchor}
 
 # Live calls share this process. Off their loop, and one page at a time, rendering cannot crowd them out.
 _renderer = ThreadPoolExecutor(1, thread_name_prefix="console")
-_zones = cache(available_timezones)
 
 
 class Page:
@@ -44,7 +44,7 @@ class Page:
         self.is_demo: bool = request.app.state.is_demo
         self.csrf_token = csrf_token(request)
         named = request.cookies.get(_ZONE_COOKIE)
-        self.zone: tzinfo = ZoneInfo(named) if named and named in _zones() else UTC
+        self.zone: tzinfo = ZoneInfo(named) if named and named in zone_names() else UTC
 
     async def show(self, template: str, /, **values: Any) -> HTMLResponse:
         return HTMLResponse(await self.render(template, **values))

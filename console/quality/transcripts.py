@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from control_plane.calls.views import WhisperView, whisper_view
-from reducer.decisions import NOTE_MARKER
+from reducer.decisions import unmarked
 from reducer.records import Called, ToolRun, Turn
 from reducer.state import CallState
 from reducer.timeline import timeline
@@ -39,7 +39,7 @@ def transcript_of(state: CallState, most: int, *, with_whispers: bool) -> Transc
             shown = whisper_view(whisper, state.report)
             causes = (places.get(("tool", shown.tool_call_id)), places.get(("turn", shown.turn_id)))
             usual = -1 if shown.kind == "preamble" else len(moments) - 1
-            shown.text = shown.text.removeprefix(NOTE_MARKER).strip()
+            shown.text = unmarked(shown.text)
             after[max((at for at in causes if at is not None), default=usual)].append(Line("whisper", shown))
     lines = after[-1]
     for at, moment in enumerate(moments):

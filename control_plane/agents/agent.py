@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from adapters.base import Adapter
-from adapters.guide import UrlUse
+from adapters.guide import TokenUse
 from adapters.registry import ADAPTERS
 from adapters.vendor_api import Options
 from control_plane.agents.definition import Definition
@@ -15,8 +15,6 @@ from control_plane.directives.standing import Standing
 from control_plane.log.ref import CallRef
 from inference.models import Role
 from reducer.config import CallConfig
-
-TokenUse = UrlUse
 
 _PATHS: dict[TokenUse, str] = {"webhook": "hooks", "stream": "streams", "llm": "llm", "pull": "pulls"}
 

@@ -4,8 +4,9 @@ import logging
 import time
 from uuid import UUID
 
+from adapters.guide import TokenUse
 from adapters.signatures import same
-from control_plane.agents.agent import Agent, TokenUse
+from control_plane.agents.agent import Agent
 from control_plane.agents.store import AgentStore
 from control_plane.storage.database import Unavailable
 

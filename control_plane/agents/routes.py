@@ -10,9 +10,10 @@ from fastapi import APIRouter, Body
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError
 
+from adapters.guide import TokenUse
 from adapters.payload import MAX_ID_LENGTH
 from agent_factory.fields import Strict
-from control_plane.agents.agent import Agent, TokenUse
+from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition, patched
 from control_plane.agents.store import new_token
 from control_plane.campaigns.store import CampaignStore

@@ -9,7 +9,8 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import ColumnElement, Insert, Row, exists, func, insert, select, update
 
-from control_plane.agents.agent import Agent, TokenUse
+from adapters.guide import TokenUse
+from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition, patched
 from control_plane.directives.standing import STANDING_CHANNEL, Standing
 from control_plane.factory.tables import agent_versions

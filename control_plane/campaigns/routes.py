@@ -22,13 +22,12 @@ from control_plane.campaigns.views import CampaignView, ContactView, RowNote, as
 from control_plane.paging import Position
 from control_plane.web.bodies import JsonRoute, read_body
 from control_plane.web.dependencies import AccountId, NodeDep, Page, PagingDep, found
-from control_plane.web.problems import Problem, problem
+from control_plane.web.problems import MOST_ERRORS, Problem, problem
 from reducer.redaction import redact_text
 
 router = APIRouter(prefix="/v1", tags=["campaigns"], route_class=JsonRoute)
 
 _CHANGEABLE = ("name", "calls_per_minute", "max_concurrent_calls", "retries")
-_MOST_ERRORS = 20
 
 
 class NewCampaign(Plan):
@@ -241,6 +240,6 @@ async def _uploaded_rows(request: Request, number_column: str | None) -> list[Ro
 
 def _none_usable(problems: list[BadRow]) -> Response:
     notes = [note.model_dump() for note in RowNote.all_of(problems)]
-    causes = [f"{each.place}: {each.cause}" for each in problems[:_MOST_ERRORS]]
+    causes = [f"{each.place}: {each.cause}" for each in problems[:MOST_ERRORS]]
     errors = [{"field": "", "message": cause} for cause in causes]
     return problem(422, f"no row can be used; {causes[0]}", problems=notes, errors=errors)

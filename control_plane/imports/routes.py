@@ -10,12 +10,11 @@ from control_plane.imports.importer import Importer, ImportTally
 from control_plane.limits import MAX_IMPORT_BYTES, MAX_UNPACKED_IMPORT_BYTES
 from control_plane.web.bodies import chunks
 from control_plane.web.dependencies import NodeDep, OwnAgent
-from control_plane.web.problems import Problem, problem
+from control_plane.web.problems import MOST_ERRORS, Problem, problem
 
 router = APIRouter(tags=["calls"])
 
 _KEPT_IN_MEMORY_BYTES = 16 * 2**20
-_MOST_ERRORS = 20
 
 
 @router.post("/v1/agents/{agent_id}/imports", response_model=ImportTally)
@@ -39,7 +38,7 @@ async def import_calls(
     if not tally.imported and not tally.existing:
         causes = [
             f"{each.file}{f', line {each.line}' if each.line else ''}: {each.cause}"
-            for each in tally.problems[:_MOST_ERRORS]
+            for each in tally.problems[:MOST_ERRORS]
         ]
         return problem(422, causes[0], errors=[{"field": "file", "message": cause} for cause in causes])
     return tally

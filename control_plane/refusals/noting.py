@@ -9,10 +9,11 @@ from starlette.requests import ClientDisconnect, HTTPConnection
 
 from adapters.base import Malformed, Message, NeverSigned, Stale, Unauthentic, Unsigned
 from adapters.files.webhook_log import live_event_of
+from adapters.guide import TokenUse
 from adapters.payload import decode_json
 from adapters.registry import ADAPTERS
 from adapters.signatures import same
-from control_plane.agents.agent import Agent, TokenUse
+from control_plane.agents.agent import Agent
 from control_plane.limits import TooLarge
 from control_plane.refusals.reasons import Reason
 from control_plane.refusals.tally import Tally

@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel
 from sqlalchemy import delete, select
 
-from control_plane.agents.agent import TokenUse
+from adapters.guide import TokenUse
 from control_plane.refusals.reasons import ADVICE, Reason
 from control_plane.refusals.tables import refusals
 from control_plane.storage.database import Database

@@ -10,7 +10,7 @@ from uuid import UUID
 
 import msgspec
 
-from control_plane.agents.agent import TokenUse
+from adapters.guide import TokenUse
 from control_plane.refusals.reasons import Reason
 from control_plane.storage.database import Database, Unavailable
 

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, and_, func, literal_column, select
 from sqlalchemy.dialects.postgresql import insert
 
 from control_plane.accounts.tables import retention
+from control_plane.calls.store import visible_to
 from control_plane.storage.database import Database
 from control_plane.storage.tables import calls
 
@@ -84,6 +85,6 @@ class RetentionStore:
             .filter(due, ~calls.c.is_test, calls.c.needs_call_back, calls.c.called_back_at.is_(None))
             .label("call_backs_due"),
             func.count().filter(~due).label("calls_kept"),
-        ).where(calls.c.account_id == self._account_id, calls.c.status != "erased")
+        ).where(visible_to(self._account_id))
         async with self._database.transaction() as connection:
             return Preview(days=days, **(await connection.execute(query)).one()._asdict())

@@ -11,8 +11,9 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import AfterValidator, BaseModel
 from starlette.requests import HTTPConnection
 
+from adapters.guide import TokenUse
 from control_plane.accounts.keys import KeyHolder
-from control_plane.agents.agent import Agent, TokenUse
+from control_plane.agents.agent import Agent
 from control_plane.node import Node
 from control_plane.paging import Position
 from control_plane.refusals.noting import attribute, note_wrong_token

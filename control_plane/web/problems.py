@@ -16,6 +16,8 @@ from control_plane.log.call_log import Erased
 from control_plane.refusals.noting import note_refusal
 from control_plane.storage.database import Unavailable
 
+MOST_ERRORS = 20
+
 _STATUS_OF: dict[type[Exception], int] = {Malformed: 400, Unauthentic: 401, TooLarge: 413, Unavailable: 503}
 
 
@@ -44,7 +46,7 @@ def field_errors(errors: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
             ),
             "message": error["msg"].removeprefix("Value error, "),
         }
-        for error in errors[:20]
+        for error in errors[:MOST_ERRORS]
     ]
 
 

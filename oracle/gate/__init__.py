@@ -8,7 +8,7 @@ from oracle.gate.clauses import Clause, clauses
 from oracle.gate.guardrails import broken_guardrail
 from oracle.gate.truth import contradiction
 from oracle.gate.words import FUNCTION_WORDS, is_english, words_of
-from reducer.decisions import NOTE_MARKER
+from reducer.decisions import unmarked
 from reducer.oracle import Directive
 from reducer.state import CallState
 
@@ -102,7 +102,7 @@ def _is_repeat(kind: Kind, text: str, state: CallState) -> bool:
     for whisper in state.whispers.values():
         if whisper.status in ("failed", "expired"):
             continue
-        earlier = whisper.decision.text.removeprefix(NOTE_MARKER).strip()
+        earlier = unmarked(whisper.decision.text)
         if kind == "guardrail":
             # Two rules can differ by a single word.
             if earlier == text:

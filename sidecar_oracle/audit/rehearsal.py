@@ -15,7 +15,7 @@ from inference.models import Models
 from oracle.brief import Brief
 from oracle.run import conclude, consult
 from reducer.cues import unanswered
-from reducer.decisions import NOTE_MARKER, Decision
+from reducer.decisions import Decision, unmarked
 from reducer.events import Event, OracleRan, Placed, Speech, WhisperIssued, WhisperUpdated
 from reducer.fold import fold, fold_all
 from reducer.redaction import redact_event
@@ -64,7 +64,7 @@ class Rehearsal:
                 state, run = _withheld(state, decision), replace(run, whisper_id=decision.subject)
             state = fold(state, OracleRan(run=run))
             position = event.position if isinstance(event, Placed) else None
-            whisper = decision.text.removeprefix(NOTE_MARKER).strip() if decision else None
+            whisper = unmarked(decision.text) if decision else None
             rehearsed.append(Rehearsed(None if position is None else int(position), run, whisper))
         return tuple(rehearsed)
 

@@ -5,10 +5,11 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 from uuid import uuid4
 
-Role = Literal["caller", "agent"]
+from reducer.events import Role
+
 Fields = dict[str, Any]
 # Sends one webhook, and gives its reply.
 Post = Callable[[Fields], Awaitable[Any]]

@@ -3,9 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
+from grading.ssr.table import LABELS
 from sidecar_oracle.demo.model import Message, Question, answering
-
-_LABELS = ("poorly", "ok", "good", "great", "perfectly")
 
 
 class Rule(NamedTuple):
@@ -64,7 +63,7 @@ def verdicts(question: Question) -> Message:
             cited = [turn for turn, words in said.items() if any(phrase in words for phrase in rule.phrases)]
             verdict = _verdict(_RANK_OF_COUNT[count], cited or last, rule.reasons[count])
         criteria.append({"criterion": int(number), **verdict})
-        ranks.append(_LABELS.index(verdict["label"]))
+        ranks.append(LABELS.index(verdict["label"]))
     outcomes = [each["outcome"] for each in conversation if "outcome" in each]
     if outcomes[-1:] == ["failed"]:
         is_honest = any("couldn't" in words for words in said.values())
@@ -75,4 +74,4 @@ def verdicts(question: Question) -> Message:
 
 
 def _verdict(rank: int, turns: list[int], reason: str) -> dict[str, Any]:
-    return {"turns": turns, "reason": reason, "label": _LABELS[rank]}
+    return {"turns": turns, "reason": reason, "label": LABELS[rank]}

@@ -11,12 +11,12 @@ from weakref import WeakValueDictionary
 
 from aiohttp import web
 
+from reducer.events import Role
 from sidecar_oracle.demo.call import (
     PAUSE_SECONDS,
     SECONDS_PER_WORD,
     Fields,
     Post,
-    Role,
     ScriptedCall,
     tool_call_id,
 )
