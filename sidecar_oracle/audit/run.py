@@ -87,13 +87,14 @@ def _audited(
             yield case
             continue
         item, settings, unwanted = case
-        tools = settings.tools if declared is None else declared
+        if declared is not None:
+            settings = replace(settings, tools=declared)
         try:
-            call = audit_call(item, tools, has_tool_data=has_tool_data, settings=settings)
+            call = audit_call(item, settings, has_tool_data=has_tool_data)
             if unwanted is not None:
                 call = replace(call, is_fixed=not unwanted.persists_in(call.report.findings))
             if rehearsal is not None:
-                call = replace(call, oracle=rehearsal.play(events_of(item, tools, has_tool_data, settings)))
+                call = replace(call, oracle=rehearsal.play(events_of(item, settings, has_tool_data)))
             yield call
             if failures := [each.run for each in call.oracle or () if each.run.failure]:
                 cause = f"{counted(len(failures), 'run')} of the oracle failed: {failures[0].detail}"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from adapters.files import FileCall
 from grading.score import grade
 from inference.language import tag_language
-from reducer.config import CallConfig, ToolDeclaration
+from reducer.config import CallConfig
 from reducer.events import Configured, Event
 from reducer.findings import Finding, Report
 from reducer.fold import fold, fold_all
@@ -46,14 +46,8 @@ class AuditedCall(Struct, frozen=True, kw_only=True):
     is_fixed: bool | None = None
 
 
-def audit_call(
-    call: FileCall,
-    tools: tuple[ToolDeclaration, ...] = (),
-    *,
-    has_tool_data: bool = True,
-    settings: CallConfig = _USUAL,
-) -> AuditedCall:
-    events = events_of(call, tools, has_tool_data, settings)
+def audit_call(call: FileCall, settings: CallConfig = _USUAL, *, has_tool_data: bool = True) -> AuditedCall:
+    events = events_of(call, settings, has_tool_data)
     state = fold_all(events)
     report = grade(state)
     # A finding may cut a card number short, and then only the whole call shows what it was. Masking every
@@ -72,11 +66,9 @@ def audit_call(
     )
 
 
-def events_of(
-    call: FileCall, tools: tuple[ToolDeclaration, ...], has_tool_data: bool, settings: CallConfig
-) -> list[Event]:
+def events_of(call: FileCall, settings: CallConfig, has_tool_data: bool) -> list[Event]:
     sight = call.sight if has_tool_data else replace(call.sight, tool_results=False)
-    config = replace(settings, sight=sight, tools=tools, tools_report=settings.tools_report and has_tool_data)
+    config = replace(settings, sight=sight, tools_report=settings.tools_report and has_tool_data)
     return [Configured(config=config), *map(tag_language, call.events)]
 
 

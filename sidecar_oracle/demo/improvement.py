@@ -52,7 +52,6 @@ async def promote_a_directive(stage: Stage, agent: Fields) -> str:
     """Returns an account of what happened."""
     path, calls = f"/agents/{agent['id']}", partial(_calls, stage, agent, fails=0.9)
     await calls()
-    await stage.all_graded(agent)
     step = await run_critic(stage, agent)
     trials = await stage.until(f"{path}/directive/trials", lambda page: page["data"][0]["ended_at"], calls)
     version = await stage.get(f"{path}/directives/{step['version']}")
