@@ -11,7 +11,6 @@ It needs only a Σ, so a call that was never stored can be shown too:
     {{ panels.findings(story) }} {{ panels.actions(story) }}
     {{ panels.belief(story) }} {{ panels.ledger(story) }}
 
-To put something beside a row, call the timeline with a body: `{% call(row) timeline.timeline(story) %}`.
 Each panel is a card. Without the `api` of a stored call, none has a button.
 Give a `Margin` of the events for platform errors, and for offsets where the events have no `at`.
 """

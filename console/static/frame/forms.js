@@ -136,7 +136,7 @@ document.addEventListener("click", (event) => {
   }
 });
 
-export function addRow(rows) {
+function addRow(rows) {
   const row = document.importNode(rows.querySelector(":scope > template").content.firstElementChild, true);
   made += 1;
   for (const name of ["id", "for", "aria-describedby"]) {
