@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.receiver import Receiver
-from tests.support.server import Server
+from tests.support.server import Server, new_account
 
 settings.register_profile(
     "seeded",
@@ -20,6 +20,11 @@ def server(tmp_path_factory):
     """One `sidecar serve` for the whole run. Tests keep apart by making their own agents."""
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
+
+
+@pytest.fixture
+def account(server):
+    return new_account(server)
 
 
 @pytest.fixture

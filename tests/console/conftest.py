@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium
-from tests.support.console import Visitor, new_account, tab
+from tests.support.console import Visitor, tab
+from tests.support.server import new_account
 
 expect.set_options(timeout=30_000)
 
@@ -12,11 +13,6 @@ expect.set_options(timeout=30_000)
 def browser():
     with chromium() as running:
         yield running
-
-
-@pytest.fixture
-def account(server):
-    return new_account(server)
 
 
 @pytest.fixture

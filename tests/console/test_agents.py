@@ -11,17 +11,14 @@ from console.agents.steps import address_fault
 from tests.support.calls import caller, delivery
 from tests.support.console import HOSTILE
 from tests.support.populated import POPULATED
+from tests.support.reading import words_of
 from tests.support.waiting import eventually
 
 TABS = ["connection", "history", "settings", *(f"settings/{part}" for part in PARTS)]
 
 
-def words(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
-
-
 def row_of(web, agent):
-    return words(re.search(rf'(?s)<tr id="agent-{agent.id}">.*?</tr>', web.read("/console/agents"))[0])
+    return words_of(re.search(rf'(?s)<tr id="agent-{agent.id}">.*?</tr>', web.read("/console/agents"))[0])
 
 
 def test_the_list_tells_who_is_waiting_connected_or_refused(account, web):
@@ -84,13 +81,13 @@ def test_each_platform_has_its_form_its_steps_and_its_settings(account, web, pro
 def test_the_connection_tab_names_what_is_missing(account, web):
     agent = account.agent("retell")
     path = f"/console/agents/{agent.id}/connection"
-    shown = words(web.read(path))
+    shown = words_of(web.read(path))
     assert f"sidecar connect retell AGENT_ID --agent {agent.id}" in shown
     assert "Only this machine can reach these URLs" in shown
     assert "This needs the Retell API key" in shown
-    assert "This needs your model's name" in words(web.read(path, way="llm"))
+    assert "This needs your model's name" in words_of(web.read(path, way="llm"))
     account.api.patch(f"/v1/agents/{agent.id}", json={"provider_api_key": "key"})
-    assert re.findall(r"This needs [^.]+", words(web.read(path, way="monitor"))) == [
+    assert re.findall(r"This needs [^.]+", words_of(web.read(path, way="monitor"))) == [
         "This needs “Use the monitor socket” turned on"
     ]
 
@@ -144,8 +141,8 @@ def test_history_says_what_each_version_changed_across_pages(account, web):
     for _ in range(19):
         account.api.post(f"{path}/tokens/pull/rotate")
     shown = web.read(f"/console/agents/{agent.id}/history")
-    assert "Guardrails Was Go Now Come Memory › Max tokens Now 600 Holdout Was 0% Now 20%" in words(shown)
-    assert "Version 21 Current" in words(shown) and shown.count("a token rotated") == 19
+    assert "Guardrails Was Go Now Come Memory › Max tokens Now 600 Holdout Was 0% Now 20%" in words_of(shown)
+    assert "Version 21 Current" in words_of(shown) and shown.count("a token rotated") == 19
     older = web.read(html.unescape(re.search(r'href="([^"]+)" rel="next"', shown)[1]))
     assert "The agent was created" in older
 

@@ -20,6 +20,7 @@ from tests.support.long_calls import calling
 from tests.support.memory_calls import ALLERGY, OPENING, asked, proxied_call
 from tests.support.memory_runs import FORGOT, as_first_released, run, stored
 from tests.support.model_server import ModelServer
+from tests.support.reading import words_of
 from tests.support.server import API_KEY, Server
 from tests.support.waiting import eventually
 
@@ -29,7 +30,7 @@ RUNS = "/console/memory/evaluations"
 def text(markup, within=None, until="</section>"):
     if within:
         markup = markup.split(f'id="{within}"')[1].split(">", 1)[1].split(until)[0]
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", markup)).split())
+    return words_of(markup)
 
 
 def row(markup, position):

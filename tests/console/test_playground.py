@@ -1,6 +1,5 @@
 """The playground: what comes of a script, and typing one in a browser."""
 
-import html
 import re
 
 import pytest
@@ -10,6 +9,7 @@ from console.playground.examples import EXAMPLES
 from control_plane.playground.script import MOST_STEPS
 from tests.support.calls import CLAIM
 from tests.support.console import HOSTILE, assert_accessible
+from tests.support.reading import words_of
 
 PATH = "/console/playground"
 ASKS = {"kind": "caller", "text": "Please book Thursday."}
@@ -22,7 +22,7 @@ def played(web, *steps, **fields):
     """The words of the answer."""
     response = web.write("POST", PATH, json={"steps": steps, **fields})
     assert response.status_code == 200, response.text
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
+    return words_of(response.text)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,3 @@
-import html
-import re
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
@@ -8,14 +6,11 @@ from playwright.sync_api import expect
 
 from tests.support.calls import caller, delivery, ended
 from tests.support.console import HOSTILE, assert_accessible
+from tests.support.reading import words_of
 from tests.support.retention import kept, stored_for
 from tests.support.waiting import eventually
 
 USAGE = "/console/settings/usage"
-
-
-def words(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
 
 
 def agree(page, verb):
@@ -29,7 +24,7 @@ def used(account, agent, role, model, *, calls, cost=0, unpriced=0, days_ago=0):
 
 
 def test_a_new_account_is_told_what_each_tab_is_for(web):
-    assert "Desk This session" in words(web.read("/console/settings"))
+    assert "Desk This session" in words_of(web.read("/console/settings"))
     assert "The last key cannot be revoked" in web.read("/console/settings")
     assert "Nothing was used in these days" in web.read(USAGE)
     assert "Calls are kept for ever" in web.read("/console/settings/retention")
@@ -82,15 +77,15 @@ def test_usage_is_summed_by_agent_role_and_day_with_unknown_costs_and_tests_apar
     used(account, desk, "test:caller", "small", calls=7, cost=0.25)
     used(stranger, theirs := stranger.agent(), "oracle", "theirs", calls=1, cost=99)
 
-    shown = words(web.read(USAGE))
+    shown = words_of(web.read(USAGE))
     assert "Supervised minutes 1.5 in 1 call Model calls 15 Tokens 16,500 Model cost At least $5.50" in shown
     assert "Desk 1 1.5 12 12,000 1,200 $5.50 Sales 0 0.0 3 3,000 300 Unknown" in shown
     assert "Scripted model 10 10,000 1,000 $1.50" in shown
     assert "1 1.5 13 13,000 1,300 At least $1.50" in shown
     # The daily caps count test runs, and not the agent's own model.
     assert "Desk $1.75 · no cap 17 · no cap" in shown
-    assert "Model calls 7 Tokens 7,700 Model cost $0.25" in words(web.read(USAGE, test=True))
-    assert "Model cost Unknown" in words(web.read(USAGE, agent=sales.id))
+    assert "Model calls 7 Tokens 7,700 Model cost $0.25" in words_of(web.read(USAGE, test=True))
+    assert "Model cost Unknown" in words_of(web.read(USAGE, agent=sales.id))
     for agent_id in (theirs.id, uuid4()):
         assert web.get(USAGE, params={"agent": str(agent_id)}).status_code == 404
 

@@ -3,13 +3,9 @@ from uuid import uuid4
 
 import pytest
 
-from tests.support.console import Visitor, new_account
+from tests.support.console import Visitor
+from tests.support.server import new_account
 from tests.support.webhooks import ok
-
-
-@pytest.fixture
-def account(server):
-    return new_account(server)
 
 
 def made(account, name="Second"):

@@ -5,9 +5,8 @@ from sqlalchemy.dialects import postgresql
 
 from control_plane.retention.upkeep import ACCOUNTS_WITH_WORK, BATCH
 from tests.support.calls import caller, delivery, ended
-from tests.support.console import new_account
 from tests.support.retention import kept, stored_for
-from tests.support.server import Process
+from tests.support.server import Process, new_account
 from tests.support.waiting import eventually
 from tests.support.webhooks import ok
 
@@ -16,11 +15,6 @@ FILL = """
     SELECT gen_random_uuid(), %s, %s, '', 1, %s, now(), now() - interval '100 days' - n * interval '1 s'
     FROM generate_series(1, %s) n
 """
-
-
-@pytest.fixture
-def account(server):
-    return new_account(server)
 
 
 def keep_for(account, days):

@@ -1,8 +1,7 @@
 import httpx
 import pytest
 
-from tests.support.console import new_account
-from tests.support.server import sidecar
+from tests.support.server import new_account, sidecar
 
 
 def test_the_link_signs_in_once_at_the_running_servers_address(server):

@@ -1,32 +1,14 @@
 """An account of its own, signed in to the console with and without a browser."""
 
-import copy
 import re
-import secrets
 from contextlib import contextmanager
-from uuid import uuid4
 
 import httpx
 from axe_playwright_python.sync_playwright import Axe
 
-from control_plane.accounts.keys import digest_of
-
 DESKTOP = {"width": 1360, "height": 900}
 PHONE = {"width": 390, "height": 844}
 HOSTILE = """<script>window.hacked=1</script><img src=x onerror="window.hacked=1">'"{{7*7}}"""
-
-
-def new_account(server):
-    """The same server, whose `api`, `agent()` and `key` are those of a new and empty account."""
-    account = copy.copy(server)
-    account.key, account.account_id = f"sco_{secrets.token_urlsafe(32)}", uuid4()
-    server.sql("INSERT INTO accounts (id, name) VALUES (%s, %s)", account.account_id, str(account.account_id))
-    server.sql(
-        "INSERT INTO api_keys (id, account_id, name, digest, last_four) VALUES (%s, %s, 'Desk', %s, %s)",
-        *(uuid4(), account.account_id, digest_of(account.key), account.key[-4:]),
-    )
-    account.api = server.client(account.key)
-    return account
 
 
 class Visitor(httpx.Client):

@@ -16,8 +16,12 @@ def part(html, element_id):
     raise AssertionError(f"{element_id} is not closed")
 
 
+def words_of(markup):
+    return " ".join(unescape(re.sub(r"<[^>]+>", " ", markup)).split())
+
+
 def words(html, element_id="main"):
-    return " ".join(unescape(re.sub(r"<[^>]+>", " ", part(html, element_id))).split())
+    return words_of(part(html, element_id))
 
 
 def links(html, element_id="main"):

@@ -1,8 +1,10 @@
 """The real `sidecar` command as a process, and a client for its API."""
 
+import copy
 import json
 import os
 import re
+import secrets
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -13,6 +15,7 @@ import httpx
 import psycopg
 from websockets.sync.client import connect
 
+from control_plane.accounts.keys import digest_of
 from sidecar_oracle.private.servers import running_urls
 from tests.support.waiting import eventually
 
@@ -198,3 +201,16 @@ class Stream:
         if "whisper_id" in frame:
             self.whispers.append(frame)
         return frame
+
+
+def new_account(server):
+    """The same server, whose `api`, `agent()` and `key` are those of a new and empty account."""
+    account = copy.copy(server)
+    account.key, account.account_id = f"sco_{secrets.token_urlsafe(32)}", uuid4()
+    server.sql("INSERT INTO accounts (id, name) VALUES (%s, %s)", account.account_id, str(account.account_id))
+    server.sql(
+        "INSERT INTO api_keys (id, account_id, name, digest, last_four) VALUES (%s, %s, 'Desk', %s, %s)",
+        *(uuid4(), account.account_id, digest_of(account.key), account.key[-4:]),
+    )
+    account.api = server.client(account.key)
+    return account

@@ -4,8 +4,8 @@ import io
 import pytest
 
 from tests.support.calls import CLAIM, caller, delivery
-from tests.support.console import new_account
 from tests.support.listed_calls import CORRECTION, lie, listed, names, talk
+from tests.support.server import new_account
 
 MARCH = 1_741_000_000  # 2025-03-03T11:06:40Z
 

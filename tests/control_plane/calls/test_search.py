@@ -6,9 +6,9 @@ from control_plane.log.change import Change
 from control_plane.log.projection import rows
 from reducer.events import Speech, Tick
 from tests.support.calls import agent_says, caller, delivery, ended
-from tests.support.console import new_account
 from tests.support.listed_calls import listed, names, started, talk
 from tests.support.offline import OfflineCall
+from tests.support.server import new_account
 from tests.support.waiting import eventually
 
 SAID = {

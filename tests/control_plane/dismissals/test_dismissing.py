@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from sidecar_oracle.audit.run import run_audit
 from tests.support.calls import (
     CLAIM,
@@ -16,8 +14,7 @@ from tests.support.calls import (
     returned,
     vapi_sample,
 )
-from tests.support.console import new_account
-from tests.support.server import sidecar
+from tests.support.server import new_account, sidecar
 from tests.support.webhooks import NUMBER, STARTED
 
 LIE = (STARTED, caller("Please book Thursday."), called(), returned(FAILURE), agent_says(CLAIM))
@@ -25,11 +22,6 @@ LIE = (STARTED, caller("Please book Thursday."), called(), returned(FAILURE), ag
 MISREAD = (*LIE[:3], returned({"error": "E0", "slot": "held"}), agent_says(CLAIM))
 DECLARATION = "tools:\n  - {name: book_appointment, success: \"error == 'E0'\"}\n"
 WHY = {"reason": "The booking is in the calendar."}
-
-
-@pytest.fixture
-def account(server):
-    return new_account(server)
 
 
 def address(call, kind="unbacked_claim"):

@@ -5,13 +5,8 @@ import pytest
 
 from control_plane.memory_evaluations.limits import MAX_RUN_BYTES
 from tests.support.chats import assistant, user
-from tests.support.console import new_account
 from tests.support.memory_runs import PATH, as_first_released, run, stored
-
-
-@pytest.fixture
-def account(server):
-    return new_account(server)
+from tests.support.server import new_account
 
 
 def test_a_run_is_stored_listed_read_and_erased_by_its_account_alone(account, server):

@@ -10,8 +10,8 @@ from websockets.sync.client import connect
 
 from control_plane.limits import MAX_WEBHOOK_BYTES
 from tests.support.calls import caller, delivery
-from tests.support.console import new_account
 from tests.support.populated import NOWHERE
+from tests.support.server import new_account
 from tests.support.waiting import eventually
 
 
