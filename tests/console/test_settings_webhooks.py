@@ -107,3 +107,15 @@ def test_another_accounts_webhook_is_not_found(web, stranger):
         assert hook.id not in web.read(ALL)
         for accept in ("text/html", "text/event-stream"):
             assert web.get(f"{ALL}/{hook.id}", headers={"Accept": accept}).status_code == 404
+
+
+def test_a_wrong_value_that_was_folded_away_is_shown_on_saving(page, owner):
+    page.goto(f"{ALL}/{owner.hook().id}")
+    press(page, "Edit")
+    fold, wait = page.get_by_text("Agents and timing"), page.get_by_label("Seconds before a false claim")
+    fold.click()
+    wait.fill("900")
+    fold.click()
+    expect(wait).to_be_hidden()
+    press(page, "Save")
+    expect(wait).to_be_visible()

@@ -47,12 +47,3 @@ function showChosenFields() {
 document.addEventListener("change", showChosenFields);
 // Going back, a browser restores the boxes without a change.
 window.addEventListener("pageshow", showChosenFields);
-
-// A browser cannot point at a field that is folded away.
-document.addEventListener(
-  "invalid",
-  ({ target }) => {
-    for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  },
-  true,
-);

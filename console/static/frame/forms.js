@@ -99,11 +99,18 @@ function showFaults(form, refusal, controls) {
     (control?.closest(".field, .choice, .rows") ?? form).append(note);
     control?.setAttribute("aria-invalid", "true");
     control?.setAttribute("aria-errormessage", note.id);
-    for (let fold = note.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+    unfold(note);
   }
   form.querySelector(".fault").scrollIntoView({ block: "nearest" });
   form.querySelector("[aria-invalid]")?.focus();
 }
+
+function unfold(node) {
+  for (let fold = node.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+}
+
+// A browser cannot point at a field that is folded away.
+document.addEventListener("invalid", ({ target }) => unfold(target), true);
 
 function nearest(controls, field) {
   for (const keys = field.split("."); keys.length; keys.pop()) {
