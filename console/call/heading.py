@@ -1,7 +1,6 @@
 """What stands at the top of each of a call's tabs."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import Depends
@@ -28,10 +27,6 @@ class Heading:
     @property
     def api(self) -> str:
         return f"/v1/calls/{self.call.id}"
-
-    @property
-    def began(self) -> datetime | float:
-        return self.state.started_at or self.call.created_at.astimezone(UTC)
 
     @property
     def seconds(self) -> float | None:

@@ -52,10 +52,9 @@ class CallStore:
         self._visible = visible_to(account_id)
 
     async def get(self, call_id: UUID) -> CallRow | None:
+        query = select(calls, BEGAN_AT).where(self._visible, calls.c.id == call_id)
         async with self._database.transaction() as connection:
-            return (
-                await connection.execute(select(calls).where(self._visible, calls.c.id == call_id))
-            ).first()
+            return (await connection.execute(query)).first()
 
     async def page(self, wanted: CallFilter, after: Position | None, limit: int) -> list[CallRow]:
         """A search tries the newest calls in turn, which suits common words, and then asks the index.

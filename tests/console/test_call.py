@@ -195,3 +195,11 @@ def test_an_odd_address_gets_a_page(account, web):
         "/scenario": 409,
     }
     assert {part: web.get(path + part).status_code for part in statuses} == statuses
+
+
+def test_a_call_whose_times_count_from_its_start_is_dated_as_in_the_list(account, web):
+    agent = account.agent()
+    path = graded_call(agent, {"type": "call.started", "at": 5})
+    [listed] = account.api.get("/v1/calls").json()["data"]
+    [shown] = re.findall(r'Began</dt><dd><time datetime="([^"]+)"', web.read(path))
+    assert shown[:19] == listed["began_at"][:19] == listed["created_at"][:19]
