@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import SettingsConfigDict
 
+from control_plane.admission.settings import AdmissionSettings
 from control_plane.model_settings import ModelSettings
+from control_plane.observability.settings import ObservabilitySettings
 from control_plane.telephony.deployment_settings import TelephonySettings
 from control_plane.widget.deployment_settings import SpeechSettings
 
@@ -43,7 +45,7 @@ Key = Annotated[SecretStr, AfterValidator(_long_enough)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
-class Settings(ModelSettings, TelephonySettings, SpeechSettings):
+class Settings(ModelSettings, TelephonySettings, SpeechSettings, AdmissionSettings, ObservabilitySettings):
     model_config = SettingsConfigDict(env_prefix="SIDECAR_", env_ignore_empty=True)
 
     database_url: Annotated[SecretStr, AfterValidator(_postgres_address)] | None = None

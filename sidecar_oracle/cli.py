@@ -5,11 +5,14 @@ import sys
 import typer
 
 from sidecar_oracle.commands import (
+    accounts,
     agents,
     audit,
     calls,
     connect,
+    data,
     directives,
+    encryption,
     evaluate,
     keys,
     servers,
@@ -31,7 +34,11 @@ app.add_typer(testing.scenarios, name="scenarios")
 app.add_typer(directives.app, name="directives")
 app.add_typer(keys.app, name="keys")
 app.add_typer(evaluate.app, name="eval")
-for part in (servers.api, servers.worker, servers.migrate, servers.doctor):
+app.add_typer(accounts.app, name="accounts", rich_help_panel="Stored data")
+app.add_typer(encryption.app, name="encryption", rich_help_panel="Stored data")
+for chore in (data.export, data.erase, data.backup, data.restore, calls.rebuild):
+    app.command(rich_help_panel="Stored data")(chore)
+for part in (servers.api, servers.worker, servers.scheduler, servers.migrate, servers.doctor):
     app.command(rich_help_panel="Parts of a deployment")(part)
 
 

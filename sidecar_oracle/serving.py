@@ -115,7 +115,9 @@ async def api_node(
 ) -> AsyncIterator[Node]:
     """Serve for as long as the block lasts, then finish the requests in hand."""
     from console.app import Console
+    from control_plane.admission.door import admitting
     from control_plane.factory.conversation import Factory
+    from control_plane.observability.requests import observed
     from control_plane.proxy.core import Proxy
     from control_plane.web.app import create_app
 
@@ -132,7 +134,7 @@ async def api_node(
         factory = Factory(node, proxy)
         console = Console(create_app(node, proxy, factory), is_demo=is_demo)
         config = uvicorn.Config(
-            console,
+            observed(admitting(console, node), node),
             log_config=None,
             access_log=False,  # Paths hold tokens.
             lifespan="off",

@@ -18,6 +18,9 @@ _FEATURES = (
     "accounts",
     "refusals",
     "memory_evaluations",
+    "audit_trail",
+    "admission",
+    "observability",
 )
 
 for _feature in _FEATURES:

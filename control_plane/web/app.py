@@ -6,10 +6,13 @@ from fastapi import APIRouter, FastAPI
 
 from control_plane.accounts import routes as accounts
 from control_plane.agents import routes as agents
+from control_plane.audit_trail import routes as audit_trail
 from control_plane.calls import routes as calls
 from control_plane.campaigns import routes as campaigns
 from control_plane.directives import routes as directives
 from control_plane.dismissals import routes as dismissals
+from control_plane.erasure import routes as erasure
+from control_plane.export import routes as export
 from control_plane.factory import routes as factory
 from control_plane.factory.conversation import Factory
 from control_plane.factory_tools import routes as factory_tools
@@ -22,6 +25,7 @@ from control_plane.memory import routes as memory
 from control_plane.memory_evaluations import routes as memory_evaluations
 from control_plane.node import Node
 from control_plane.notifications import routes as notifications
+from control_plane.observability import routes as observability
 from control_plane.oracle import routes as oracle
 from control_plane.providers import routes as providers
 from control_plane.proxy import routes as llm
@@ -60,6 +64,10 @@ _FEATURES = (
     memory_evaluations,
     accounts,
     retention,
+    erasure,
+    export,
+    audit_trail,
+    observability,
 )
 
 health = APIRouter(tags=["health"])

@@ -74,3 +74,6 @@ def _epoch_seconds(date: str | None) -> float:
     if seconds is None:
         raise typer.BadParameter("give a date such as 2026-10-01", param_hint="--since")
     return seconds
+
+
+def rebuild() -> None: ...

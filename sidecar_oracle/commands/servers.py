@@ -56,3 +56,6 @@ def doctor(data_dir: DataDir = None) -> None:
     from sidecar_oracle.doctor import examine
 
     raise typer.Exit(0 if examine(data_dir) else 1)
+
+
+def scheduler() -> None: ...

@@ -1,0 +1,1 @@
+"""What is turned away when there is more than a node or an account may take."""

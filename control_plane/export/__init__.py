@@ -1,0 +1,1 @@
+"""An account's data, to take away."""

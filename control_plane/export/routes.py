@@ -1,0 +1,7 @@
+"""/v1/export"""
+
+from fastapi import APIRouter
+
+from control_plane.web.bodies import JsonRoute
+
+router = APIRouter(route_class=JsonRoute)

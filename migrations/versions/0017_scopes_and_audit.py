@@ -1,0 +1,8 @@
+"""Keys' scopes and expiry, and the audit record."""
+
+revision = "0017"
+down_revision = "0016"
+
+
+def upgrade() -> None:
+    pass

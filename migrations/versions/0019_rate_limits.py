@@ -1,0 +1,8 @@
+"""Each account's own rate limit."""
+
+revision = "0019"
+down_revision = "0018"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,13 @@
+"""`sidecar export`, `erase`, `backup` and `restore`."""
+
+
+def export() -> None: ...
+
+
+def erase() -> None: ...
+
+
+def backup() -> None: ...
+
+
+def restore() -> None: ...
