@@ -1,4 +1,4 @@
-"""The long-running processes: an API node, a worker, and both together."""
+"""The long-running processes: an API node, a worker, a scheduler, and all of them together."""
 
 import asyncio
 import gc
@@ -54,17 +54,27 @@ def serve_api(host: str, port: int, data_dir: Path | None) -> None:
         uvloop.run(_serve_until_stopped(deployment, listener))
 
 
-def serve_worker(data_dir: Path | None) -> int:
+def serve_worker(data_dir: Path | None, *, schedules: bool) -> int:
     from control_plane.work.worker import run_worker
 
+    deployment, redis_url = _joined_with_broker(data_dir)
+    # Celery writes its own asides there. Our log is on standard error.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return run_worker(redis_url, deployment.node(), schedules=schedules)
+
+
+def serve_scheduler(data_dir: Path | None) -> None:
+    deployment, _ = _joined_with_broker(data_dir)
+    uvloop.run(_schedule_until_stopped(deployment))
+
+
+def _joined_with_broker(data_dir: Path | None) -> tuple[Deployment, str]:
     deployment = joined(data_dir)
     _begin(deployment)
     deployment.prepare_database(may_upgrade=False)
     if deployment.settings.redis_url is None:
         raise StartupError("There is no broker: set SIDECAR_REDIS_URL, or run `sidecar serve`.")
-    # Celery writes its own asides there. Our log is on standard error.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return run_worker(deployment.settings.redis_url.get_secret_value(), deployment.node())
+    return deployment, deployment.settings.redis_url.get_secret_value()
 
 
 @contextmanager
@@ -172,6 +182,15 @@ async def until_stopped() -> None:
 async def _serve_until_stopped(deployment: Deployment, listener: socket.socket) -> None:
     async with api_node(deployment, listener):
         print(f"Sidecar Oracle is listening on {address_of(listener)}", flush=True)
+        await until_stopped()
+
+
+async def _schedule_until_stopped(deployment: Deployment) -> None:
+    from control_plane.work.scheduler import Scheduler
+
+    async with deployment.node() as node:
+        Scheduler(node).start()
+        logger.info("the scheduler is running")
         await until_stopped()
 
 

@@ -1,12 +1,18 @@
-"""Housekeeping that every worker does. Several can do it at once."""
+"""Work that the clock asks for. It has no leader: any number of processes can do it at once."""
 
 import asyncio
 import time
+from functools import partial
 
+from control_plane.campaigns import upkeep as campaigns
+from control_plane.directives import upkeep as directives
 from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
+from control_plane.notifications import upkeep as notifications
+from control_plane.retention import upkeep as retention
 from control_plane.supervision import steps
+from control_plane.telephony import upkeep as telephony
 from control_plane.work.errands import Errands
 from control_plane.work.jobs import JOBS
 from control_plane.work.leases import Leases
@@ -19,6 +25,15 @@ _BATCH = 100
 class Scheduler:
     def __init__(self, node: Node) -> None:
         self._node = node
+
+    def start(self) -> None:
+        """It runs until the node is closed."""
+        node = self._node
+        node.background.repeat(self.wake_unattended_work, PAUSE_SECONDS)
+        node.background.repeat(self.close_abandoned_calls, PAUSE_SECONDS)
+        for upkeep in (telephony.tend, campaigns.tend, notifications.tend, retention.tend):
+            node.background.repeat(partial(upkeep, node), PAUSE_SECONDS)
+        node.background.repeat(partial(directives.tend, node), directives.PAUSE_SECONDS)
 
     async def wake_unattended_work(self) -> None:
         for kind, call_id in await Leases(self._node.database).unattended(JOBS):

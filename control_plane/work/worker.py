@@ -15,7 +15,6 @@ import warnings
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import CancelledError
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, contextmanager, suppress
-from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import Any
 from uuid import UUID
@@ -24,16 +23,11 @@ import uvloop
 from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 
-from control_plane.campaigns import upkeep as campaigns
-from control_plane.directives import upkeep as directives
 from control_plane.node import Node
-from control_plane.notifications import upkeep as notifications
-from control_plane.retention import upkeep as retention
-from control_plane.telephony import upkeep as telephony
 from control_plane.work.broker import TASK, celery_app
 from control_plane.work.jobs import KINDS
 from control_plane.work.runner import Runner
-from control_plane.work.scheduler import PAUSE_SECONDS, Scheduler
+from control_plane.work.scheduler import Scheduler
 
 # More than all the slow kinds may take together, so that a quick job always finds one.
 _THREADS = 8 + sum(job.at_once or 0 for job in KINDS.values() if not job.is_live)
@@ -44,7 +38,7 @@ _STOP_SECONDS = 4.0
 Opening = AbstractAsyncContextManager[Node]
 
 
-def run_worker(redis_url: str, opening: Opening) -> int:
+def run_worker(redis_url: str, opening: Opening, *, schedules: bool) -> int:
     """Work until told to stop, or until either process ends. Returns the exit status."""
     # What is loaded by now lasts. Frozen, it stays shared between the two, and collections stay short.
     gc.freeze()
@@ -65,7 +59,9 @@ def run_worker(redis_url: str, opening: Opening) -> int:
     worker_shutting_down.connect(stop_live)
     _when_ended(live.sentinel, on_live_end)
     try:
-        status = _work(redis_url, opening, is_live=False, on_open=lambda: tell_opened.send(True))
+        status = _work(
+            redis_url, opening, is_live=False, schedules=schedules, on_open=lambda: tell_opened.send(True)
+        )
     finally:
         has_crashed = live.exitcode not in (None, 0)
         if not is_stopping.is_set():
@@ -95,7 +91,12 @@ def _when_ended(sentinel: int, then: Callable[[], None]) -> None:
 
 
 def _work(
-    redis_url: str, opening: Opening, *, is_live: bool, on_open: Callable[[], None] = lambda: None
+    redis_url: str,
+    opening: Opening,
+    *,
+    is_live: bool,
+    schedules: bool = False,
+    on_open: Callable[[], None] = lambda: None,
 ) -> int:
     with _event_loop() as loop:
 
@@ -103,7 +104,7 @@ def _work(
             return asyncio.run_coroutine_threadsafe(job, loop).result()
 
         stack = AsyncExitStack()
-        jobs = Runner(run(_start(stack, opening, is_live=is_live)))
+        jobs = Runner(run(_start(stack, opening, is_live=is_live, schedules=schedules)))
         on_open()
         app = celery_app(redis_url)
         # Only a publisher should give up on Redis.
@@ -141,17 +142,12 @@ def _work(
         return int(worker.exitcode or 0)
 
 
-async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool) -> Node:
+async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool, schedules: bool) -> Node:
     node = await stack.enter_async_context(opening)
     if is_live:
         await node.models.warm()
-    else:
-        scheduler = Scheduler(node)
-        node.background.repeat(scheduler.wake_unattended_work, PAUSE_SECONDS)
-        node.background.repeat(scheduler.close_abandoned_calls, PAUSE_SECONDS)
-        for upkeep in (telephony.tend, campaigns.tend, notifications.tend, retention.tend):
-            node.background.repeat(partial(upkeep, node), PAUSE_SECONDS)
-        node.background.repeat(partial(directives.tend, node), directives.PAUSE_SECONDS)
+    if schedules:
+        Scheduler(node).start()
     return node
 
 

@@ -36,11 +36,23 @@ def api(host: Host = _HOST, port: Port = _PORT, data_dir: DataDir = None) -> Non
     serve_api(host, port, data_dir)
 
 
-def worker(data_dir: DataDir = None) -> None:
-    """Run one worker, with the scheduler."""
+def worker(
+    has_no_scheduler: Annotated[
+        bool, typer.Option("--no-scheduler", help="Leave the scheduler's work to `sidecar scheduler`.")
+    ] = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Run one worker, with a scheduler."""
     from sidecar_oracle.serving import serve_worker
 
-    raise typer.Exit(serve_worker(data_dir))
+    raise typer.Exit(serve_worker(data_dir, schedules=not has_no_scheduler))
+
+
+def scheduler(data_dir: DataDir = None) -> None:
+    """Run one scheduler: it finds lost work, ends abandoned calls, dials lists and applies retention."""
+    from sidecar_oracle.serving import serve_scheduler
+
+    serve_scheduler(data_dir)
 
 
 def migrate(data_dir: DataDir = None) -> None:
@@ -56,6 +68,3 @@ def doctor(data_dir: DataDir = None) -> None:
     from sidecar_oracle.doctor import examine
 
     raise typer.Exit(0 if examine(data_dir) else 1)
-
-
-def scheduler() -> None: ...
