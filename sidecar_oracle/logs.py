@@ -6,7 +6,7 @@ import logging
 _QUIETED = ("uvicorn", "websockets", "celery", "kombu", "alembic", "aiohttp", "httpx", "sqlalchemy")
 
 
-def configure_logging(level: str) -> None:
+def configure_logging(level: str, form: str = "auto") -> None:
     logging.basicConfig(level=level, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     for name in _QUIETED:
         logging.getLogger(name).setLevel(logging.WARNING)
