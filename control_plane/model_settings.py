@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, SecretStr, StringConstraints, model_validator
 from pydantic_settings import BaseSettings
 
+from control_plane.observability.models import ObservedModels
 from inference.endpoint import OPENAI_URL, Endpoint
 from inference.models import ROLES, Models, Role
 from inference.prices import Prices
@@ -104,7 +105,7 @@ class ModelSettings(BaseSettings):
         return self
 
     def models(self) -> Models:
-        return Models(self.endpoints(), Prices.load(self.model_prices))
+        return ObservedModels(self.endpoints(), Prices.load(self.model_prices))
 
     def endpoints(self) -> dict[Role, Endpoint]:
         return {role: endpoint for role in ROLES if (endpoint := self._endpoint(role)) is not None}

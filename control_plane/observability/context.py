@@ -6,7 +6,7 @@ from uuid import UUID
 from control_plane.log.ref import CallRef
 
 _subject: ContextVar[CallRef | dict[str, UUID] | None] = ContextVar("subject", default=None)
-_TAG = "sidecar_subject"
+_TAG = "sidecar_ids"
 
 
 def about(call: CallRef | None) -> None:
@@ -22,14 +22,18 @@ def about_agent(agent_id: UUID, account_id: UUID) -> None:
     _subject.set({"agent_id": agent_id, "account_id": account_id})
 
 
-def tag(error: BaseException) -> None:
-    """For an error that another task will log."""
-    vars(error).setdefault(_TAG, _subject.get())
-
-
-def ids(error: BaseException | None = None) -> dict[str, str]:
+def ids() -> dict[str, str]:
     """Never the platform's id for the call, which the sender chose."""
-    subject = getattr(error, _TAG, None) or _subject.get() or {}
+    subject = _subject.get() or {}
     if isinstance(subject, CallRef):
         subject = {"call_id": subject.id, "agent_id": subject.agent_id, "account_id": subject.account_id}
     return {name: str(value) for name, value in subject.items()}
+
+
+def tag(error: BaseException, more: dict[str, str]) -> None:
+    """Keep the ids with an error that will be logged outside this task or span."""
+    vars(error).setdefault(_TAG, ids() | more)
+
+
+def tagged(error: object) -> dict[str, str]:
+    return getattr(error, _TAG, {})

@@ -19,7 +19,7 @@ def observed_job(kind: str, call: CallRef | None = None) -> Iterator[None]:
             yield
         outcome = "done"
     except Exception as error:
-        context.tag(error)
+        context.tag(error, {})
         outcome = "interrupted" if isinstance(error, Unavailable) else "failed"
         raise
     finally:

@@ -46,10 +46,6 @@ def flush() -> None:
         sending.join(_FLUSH_SECONDS)
 
 
-def is_on() -> bool:
-    return _tracer is not None
-
-
 def span(
     name: str, kind: SpanKind = SpanKind.INTERNAL, parent: Context | None = None
 ) -> AbstractContextManager[Span]:
@@ -72,6 +68,7 @@ def _span(tracer: Tracer, name: str, kind: SpanKind, parent: Context | None) -> 
         try:
             yield current
         except Exception as error:
+            context.tag(error, ids())
             current.set_status(StatusCode.ERROR)
             current.set_attribute("error.type", type(error).__name__)
             raise
