@@ -33,6 +33,7 @@ class Process(NamedTuple):
     name: str
     roles: list[str]
     clock_ahead: float
+    age_seconds: float
 
 
 async def backlog(database: Database) -> list[Backlog]:
@@ -41,7 +42,7 @@ async def backlog(database: Database) -> list[Backlog]:
 
 async def running(database: Database) -> list[Process]:
     rows = await database.run(
-        "SELECT name, roles, clock_ahead FROM processes"
+        "SELECT name, roles, clock_ahead, extract(epoch FROM now() - started_at)::float8 FROM processes"
         " WHERE seen_at > now() - make_interval(secs => %(seconds)s) ORDER BY name",
         {"seconds": SILENT_SECONDS},
     )

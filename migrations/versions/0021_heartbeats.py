@@ -12,6 +12,7 @@ def upgrade() -> None:
         CREATE TABLE processes (
             name text PRIMARY KEY,
             roles text[] NOT NULL,
+            started_at timestamptz NOT NULL DEFAULT now(),
             seen_at timestamptz NOT NULL,
             clock_ahead double precision NOT NULL,
             metrics json
