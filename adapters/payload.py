@@ -73,6 +73,10 @@ def _storable(value: Any) -> Any:
 
 
 def field(value: Any, *path: str) -> Any:
+    return _at(value, path)
+
+
+def _at(value: Any, path: tuple[str, ...]) -> Any:
     for key in path:
         if not isinstance(value, dict):
             return None
@@ -81,29 +85,27 @@ def field(value: Any, *path: str) -> Any:
 
 
 def mapping(value: Any, *path: str) -> dict[str, Any]:
-    found = field(value, *path)
+    found = _at(value, path)
     return found if isinstance(found, dict) else {}
 
 
 def items(value: Any, *path: str) -> list[Any]:
-    found = field(value, *path)
+    found = _at(value, path)
     return found if isinstance(found, list) else []
 
 
 def text(value: Any, *path: str) -> str | None:
-    found = field(value, *path)
+    found = _at(value, path)
     return found if isinstance(found, str) else None
 
 
 def number(value: Any, *path: str) -> float | None:
-    found = field(value, *path)
-    if isinstance(found, bool) or not isinstance(found, int | float) or not abs(found) < 1e18:
-        return None
-    return float(found)
+    found = _at(value, path)
+    return float(found) if type(found) in (int, float) and abs(found) < 1e18 else None
 
 
 def identifier(value: Any, *path: str) -> str | None:
-    found = field(value, *path)
+    found = _at(value, path)
     if isinstance(found, bool) or not isinstance(found, str | int) or found == "":
         return None
     if len(str(found)) > MAX_ID_LENGTH:

@@ -8,6 +8,7 @@ from pydantic_settings import SettingsConfigDict
 from control_plane.admission.settings import AdmissionSettings
 from control_plane.model_settings import ModelSettings
 from control_plane.observability.settings import ObservabilitySettings
+from control_plane.presence.settings import DrainSettings
 from control_plane.telephony.deployment_settings import TelephonySettings
 from control_plane.widget.deployment_settings import SpeechSettings
 
@@ -45,7 +46,9 @@ Key = Annotated[SecretStr, AfterValidator(_long_enough)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
-class Settings(ModelSettings, TelephonySettings, SpeechSettings, AdmissionSettings, ObservabilitySettings):
+class Settings(
+    ModelSettings, TelephonySettings, SpeechSettings, AdmissionSettings, ObservabilitySettings, DrainSettings
+):
     model_config = SettingsConfigDict(env_prefix="SIDECAR_", env_ignore_empty=True)
 
     database_url: Annotated[SecretStr, AfterValidator(_postgres_address)] | None = None
@@ -58,4 +61,5 @@ class Settings(ModelSettings, TelephonySettings, SpeechSettings, AdmissionSettin
     embedding_model: str | None = None
     abandon_after_seconds: float = Field(default=900, gt=0)
     config_max_age_seconds: float = Field(default=3600, gt=0)
+    audit_days: int = Field(default=400, ge=30, le=36_500)
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"

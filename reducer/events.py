@@ -148,7 +148,10 @@ class SightLearned(Event, frozen=True, kw_only=True, tag="sight.learned"):
 
 
 class LogGap(Event, frozen=True, kw_only=True, tag="log.gap"):
-    """Some of this call's input was not stored. If it was `refused`, that was only one malformed message."""
+    """Some of this call's input was not stored. With `refused` that is only possible.
+
+    A message was malformed, or a node died while the call was live.
+    """
 
     refused: bool = False
 

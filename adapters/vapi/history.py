@@ -4,7 +4,7 @@ from typing import Any
 
 from adapters.echo import confirmations, is_our_note
 from adapters.history import HistoryItem, news_in_history
-from adapters.payload import epoch_ms, field, identifier, items, text, tool_arguments
+from adapters.payload import epoch_ms, identifier, items, mapping, text, tool_arguments
 from reducer.events import Event, Role, Speech, ToolCalled, ToolReturned
 from reducer.state import CallState
 
@@ -16,19 +16,16 @@ _PLACEHOLDER = "Tool Result Still Pending"
 
 
 def history_events(message: dict[str, Any], state: CallState, *, is_final: bool) -> list[Event]:
-    lists = [items(holder, name) for name in _LISTS for holder in (message.get("artifact"), message)]
-    # Vapi's own form has the times, but the fullest account of the tools comes first.
-    entries = max(lists[:2], key=len) or max(lists[2:], key=len)
-    entries = max((entries, *lists[2:]), key=_count_results)
+    entries = _fullest_history(message)
     if not entries:
         return []
     history: list[HistoryItem] = []
     echoes = []
     characters = 0
     for position, entry in enumerate(entries):
-        words = _words_of(entry)
+        words, listed_as = _words_of(entry), _role_of(entry)
         characters += len(words)
-        role = ROLES.get(_role_of(entry))
+        role = ROLES.get(listed_as)
         if role != "agent" and is_our_note(words):
             echoes.append(words)
             continue
@@ -38,11 +35,22 @@ def history_events(message: dict[str, Any], state: CallState, *, is_final: bool)
             history.append(
                 Speech(role=role, text=words, at=at, ended_at=ended_at, position=position, on_record=True)
             )
-        history += _tool_items(entry, position, at)
-    rank = (float(is_final), float(len(entries)), epoch_ms(message, "timestamp") or 0.0, float(characters))
-    return news_in_history(history, rank, state, at=epoch_ms(message, "timestamp")) + confirmations(
-        echoes, state
-    )
+        if listed_as in _RESULT_ROLES:
+            history += _result_in(entry, position, at)
+        elif isinstance(entry, dict) and ("toolCalls" in entry or "tool_calls" in entry):
+            calls = items(entry, "toolCalls") or items(entry, "tool_calls")
+            history += [event for call in calls if (event := tool_called(call, at=at, position=position))]
+    sent_at = epoch_ms(message, "timestamp")
+    rank = (float(is_final), float(len(entries)), sent_at or 0.0, float(characters))
+    return news_in_history(history, rank, state, at=sent_at) + confirmations(echoes, state)
+
+
+def _fullest_history(message: dict[str, Any]) -> list[Any]:
+    """Vapi's own form has the times, but the fullest account of the tools comes first."""
+    lists = [items(holder, name) for name in _LISTS for holder in (message.get("artifact"), message)]
+    entries = max(lists[:2], key=len) or max(lists[2:], key=len)
+    others = [other for other in lists[2:] if other and other is not entries]
+    return max((entries, *others), key=_count_results) if others else entries
 
 
 def _role_of(entry: Any) -> str:
@@ -50,8 +58,8 @@ def _role_of(entry: Any) -> str:
 
 
 def _words_of(entry: Any) -> str:
-    parts = " ".join(text(part, "text") or "" for part in items(entry, "content"))
-    return (text(entry, "message") or text(entry, "content") or parts).strip()
+    words = text(entry, "message") or text(entry, "content")
+    return (words or " ".join([text(part, "text") or "" for part in items(entry, "content")])).strip()
 
 
 def _count_results(entries: list[Any]) -> int:
@@ -61,15 +69,12 @@ def _count_results(entries: list[Any]) -> int:
     )
 
 
-def _tool_items(entry: Any, position: int, at: float | None) -> list[HistoryItem]:
-    if _role_of(entry) in _RESULT_ROLES:
-        tool_call_id = identifier(entry, "toolCallId") or identifier(entry, "tool_call_id")
-        if tool_call_id is None:
-            return []
-        result = tool_returned(tool_call_id, entry, at=at, position=position)
-        return [] if isinstance(result.result, str) and result.result.startswith(_PLACEHOLDER) else [result]
-    calls = items(entry, "toolCalls") or items(entry, "tool_calls")
-    return [event for call in calls if (event := tool_called(call, at=at, position=position))]
+def _result_in(entry: Any, position: int, at: float | None) -> list[ToolReturned]:
+    tool_call_id = identifier(entry, "toolCallId") or identifier(entry, "tool_call_id")
+    if tool_call_id is None:
+        return []
+    result = tool_returned(tool_call_id, entry, at=at, position=position)
+    return [] if isinstance(result.result, str) and result.result.startswith(_PLACEHOLDER) else [result]
 
 
 def tool_called(call: Any, *, at: float | None, position: int | None = None) -> ToolCalled | None:
@@ -77,15 +82,11 @@ def tool_called(call: Any, *, at: float | None, position: int | None = None) -> 
     tool_call_id = identifier(call, "id")
     if tool_call_id is None:
         return None
-    shapes = (
-        field(call, "function", "arguments"),
-        field(call, "function", "parameters"),
-        field(call, "arguments"),
-        field(call, "parameters"),
-    )
+    function = mapping(call, "function")
+    shapes = (holder.get(name) for holder in (function, call) for name in ("arguments", "parameters"))
     return ToolCalled(
         tool_call_id=tool_call_id,
-        name=text(call, "function", "name") or text(call, "name") or "",
+        name=text(function, "name") or text(call, "name") or "",
         arguments=tool_arguments(next((shape for shape in shapes if shape is not None), None)),
         at=at,
         position=position,

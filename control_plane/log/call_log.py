@@ -3,25 +3,25 @@
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Self
 from uuid import UUID
 
 from control_plane.background import Background
 from control_plane.log.change import Change
-from control_plane.log.reader import PAGE, read_events
+from control_plane.log.reader import read_events
 from control_plane.log.ref import CallRef
-from control_plane.log.writer import Writer
-from control_plane.storage.database import QUERY_SECONDS, Database, Unavailable
+from control_plane.log.writer import PATIENCE_SECONDS, Writer
+from control_plane.observability import metrics
+from control_plane.observability.traces import span
+from control_plane.storage.database import Database, Unavailable
 from reducer.fold import fold
 from reducer.state import CallState
 
 _MOST_CACHED = 5000
 _KEEP_LIVE_SECONDS = 300
 _KEEP_ENDED_SECONDS = 15
-_PATIENCE_SECONDS = QUERY_SECONDS + 1
-_LOAD_SECONDS_PER_PAGE = 1
 
 
 class Erased(Exception):
@@ -30,6 +30,8 @@ class Erased(Exception):
 
 @dataclass
 class _Cached:
+    """Entering it takes the call's lock on this node."""
+
     state: CallState = field(default_factory=CallState)
     keys: set[str] = field(default_factory=set)
     pieces: set[str] = field(default_factory=set)
@@ -37,6 +39,27 @@ class _Cached:
     is_loaded: bool = False
     users: int = 0
     used_at: float = 0.0
+
+    async def __aenter__(self) -> Self:
+        self.users += 1
+        try:
+            if self.users == 1:
+                await self.lock.acquire()
+            else:
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    await self.lock.acquire()
+        except TimeoutError:
+            self.users -= 1
+            raise Unavailable from None
+        except BaseException:
+            self.users -= 1
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.lock.release()
+        self.users -= 1
+        self.used_at = time.monotonic()
 
 
 class CallLog:
@@ -59,26 +82,26 @@ class CallLog:
         the latest events, give the sequence number that the log is known to have reached. A heavy change
         is built on a thread, so that other calls need not wait for it.
         """
-        async with self._locked(call.id) as (cached, deadline):
+        async with self._entry(call.id) as cached:
             is_behind = not cached.is_loaded or cached.state.seq < at_least
             while True:
                 if is_behind:
-                    await self._catch_up(call.id, cached, deadline)
+                    await self._catch_up(call.id, cached)
                 change = Change(call, cached.state, time.time(), cached.keys, cached.pieces)
                 if is_heavy:
-                    deadline.reschedule(None)
                     await asyncio.to_thread(build, change)
                 else:
                     build(change)
                 if change.is_empty:
                     return change
-                deadline.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
-                if await self._writer.commit(change):
-                    break
+                with span("commit"):
+                    if await self._writer.commit(change):
+                        break
                 is_behind = True
             cached.state = change.state
             cached.keys |= change.new_keys
             cached.pieces.update(change.raw.pieces if change.raw else ())
+        metrics.stored(change)
         for kind in change.work:
             self._on_work(kind, call.id)
         return change
@@ -88,8 +111,8 @@ class CallLog:
         cached = self._cache.get(call_id)
         if cached and cached.is_loaded and at_least is not None and cached.state.seq >= at_least:
             return cached.state
-        async with self._locked(call_id) as (cached, deadline):
-            await self._catch_up(call_id, cached, deadline)
+        async with self._entry(call_id) as cached:
+            await self._catch_up(call_id, cached)
             return cached.state
 
     def cached(self, call_id: UUID) -> CallState | None:
@@ -106,21 +129,12 @@ class CallLog:
             if not cached.users and (now - cached.used_at > keep or len(self._cache) > _MOST_CACHED):
                 del self._cache[call_id]
 
-    @asynccontextmanager
-    async def _locked(self, call_id: UUID) -> AsyncIterator[tuple[_Cached, asyncio.Timeout]]:
+    def _entry(self, call_id: UUID) -> _Cached:
         cached = self._cache.get(call_id) or self._cache.setdefault(call_id, _Cached())
         self._cache.move_to_end(call_id)
-        cached.users += 1
-        try:
-            async with asyncio.timeout(_PATIENCE_SECONDS) as deadline, cached.lock:
-                yield cached, deadline
-        except TimeoutError:
-            raise Unavailable from None
-        finally:
-            cached.users -= 1
-            cached.used_at = time.monotonic()
+        return cached
 
-    async def _catch_up(self, call_id: UUID, cached: _Cached, deadline: asyncio.Timeout) -> None:
+    async def _catch_up(self, call_id: UUID, cached: _Cached) -> None:
         rows = await self._database.run(
             "SELECT last_seq, status, ARRAY(SELECT digest FROM raw_pieces WHERE call_id = id AND %(first)s)"
             " FROM calls WHERE id = %(call)s",
@@ -140,6 +154,4 @@ class CallLog:
             for stored in page:
                 cached.state = fold(cached.state, stored.event)
                 cached.keys.update(stored.keys)
-            if len(page) == PAGE:
-                deadline.reschedule((deadline.when() or 0) + _LOAD_SECONDS_PER_PAGE)
         cached.is_loaded = True

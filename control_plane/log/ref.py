@@ -1,5 +1,9 @@
+from functools import lru_cache
 from typing import NamedTuple, Self
 from uuid import UUID, uuid5
+
+# Each message of a call asks for the same id.
+_call_id = lru_cache(maxsize=4096)(uuid5)
 
 
 class CallRef(NamedTuple):
@@ -12,4 +16,4 @@ class CallRef(NamedTuple):
 
     @classmethod
     def of(cls, account_id: UUID, agent_id: UUID, provider_call_id: str) -> Self:
-        return cls(uuid5(agent_id, provider_call_id), account_id, agent_id, provider_call_id)
+        return cls(_call_id(agent_id, provider_call_id), account_id, agent_id, provider_call_id)

@@ -21,6 +21,7 @@ _FEATURES = (
     "audit_trail",
     "admission",
     "observability",
+    "presence",
 )
 
 for _feature in _FEATURES:

@@ -16,6 +16,7 @@ from control_plane.limits import TooLarge
 from control_plane.log.call_log import CallLog, Erased
 from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
+from control_plane.observability import context
 from control_plane.storage.database import Unavailable
 from control_plane.storage.vault import Vault
 from control_plane.supervision import steps
@@ -98,7 +99,8 @@ class Supervisor:
             if change.state.seq and not change.state.ended:
                 steps.record(change, agent, [CallEnded(reason=reason)], self._vault)
 
-        await self.apply(agent, call, build)
+        # All of the call may have gone to other nodes since this one looked.
+        await self.apply(agent, call, build, at_least=1)
 
     async def tick(self, agent: Agent, call: CallRef, last_seq: int) -> None:
         def build(change: Change) -> None:
@@ -122,7 +124,9 @@ class Supervisor:
         is_heavy: bool = False,
     ) -> Receipt:
         """Commit a change and send the whispers that are waiting after it."""
-        had_gap, had_refusal = call in self._gaps, call in self._refusals
+        context.about(call)
+        had_gap = bool(self._gaps) and call in self._gaps
+        had_refusal = bool(self._refusals) and call in self._refusals
 
         def build_after_gap(change: Change) -> None:
             if had_gap:
