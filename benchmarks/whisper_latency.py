@@ -14,9 +14,7 @@ import time
 import psutil
 import uvloop
 from rig import servers
-from rig.traffic import Timings, create_agent, live_calls, percentile
-
-SECRET = "benchmark-secret"
+from rig.traffic import SECRET, Timings, create_agent, live_calls, percentile
 
 
 def show(name: str, timings: Timings, pid: int) -> None:

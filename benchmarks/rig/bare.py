@@ -31,3 +31,9 @@ async def hook(request: Request) -> dict[str, str]:
         async with app.state.session.post(message["call"]["monitor"]["controlUrl"], json=note):
             pass
     return {}
+
+
+@app.post("/nothing")
+async def nothing(request: Request) -> dict[str, str]:
+    await request.body()
+    return {}

@@ -19,6 +19,8 @@ from aiohttp import web
 
 from rig.servers import AUTHORIZATION
 
+SECRET = "benchmark-secret"
+
 
 def webhooks(call_id: str, control_url: str) -> Iterator[tuple[bytes, bool]]:
     """One call's bodies without end, each with whether it reports a failed tool. The history grows."""
