@@ -141,9 +141,8 @@ def growth(events: int) -> bool:
             print(f"  {held[-1]:.0f}", end="", flush=True)
         with database_of(full.server) as database:
             [(size,)] = database.execute("SELECT pg_database_size(current_database())")
-        print(
-            f"\n  {count(full, 'calls'):,} calls and {count(full, 'events'):,} events in {size / 2**20:,.0f} MB"
-        )
+        calls, stored = count(full, "calls"), count(full, "events")
+        print(f"\n  {calls:,} calls and {stored:,} events in {size / 2**20:,.0f} MB")
         with warm_sidecar() as fresh:
             is_as_fast = compare(fresh, full)
     # The first calls fill the caches.
