@@ -31,6 +31,8 @@ class Agent:
     # The roles that this deployment has a model for.
     model_roles: frozenset[Role] = frozenset()
     standing: Standing = field(default_factory=Standing)
+    # Tokens from before a rotation, each with the time until which it is still let in.
+    retiring: dict[TokenUse, dict[str, float]] = field(default_factory=dict, repr=False)
 
     @property
     def revision(self) -> tuple[int, int]:
