@@ -5,6 +5,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from control_plane.accounts.keys import Keys
+from control_plane.admission.capacity import Capacity
+from control_plane.admission.intake import Intake
+from control_plane.admission.roster import Roster
 from control_plane.agents.directory import REFRESH_SECONDS, Directory
 from control_plane.agents.store import AgentStore
 from control_plane.background import Background
@@ -14,7 +17,7 @@ from control_plane.outbound import Outbound
 from control_plane.refusals.tally import FLUSH_SECONDS, Tally
 from control_plane.settings import Settings
 from control_plane.storage.database import Database, Unavailable
-from control_plane.storage.vault import Vault, open_vault
+from control_plane.storage.vault import StoredVault, open_vault
 from control_plane.supervision.supervisor import Supervisor
 from control_plane.supervision.timers import POLL_SECONDS, Timers
 from control_plane.work.broker import Broker
@@ -28,7 +31,7 @@ _EVICT_SECONDS = 2.0
 class Node:
     settings: Settings
     database: Database
-    vault: Vault
+    vault: StoredVault
     outbound: Outbound
     models: Models
     broker: Broker
@@ -40,6 +43,8 @@ class Node:
     courier: Courier
     supervisor: Supervisor
     refusals: Tally
+    capacity: Capacity
+    intake: Intake
 
     @property
     def public_url(self) -> str:
@@ -53,6 +58,9 @@ class Node:
         self.background.repeat(self.courier.sweep, POLL_SECONDS)
         self.background.repeat(self.courier.listen, 1.0)
         self.background.repeat(self.directory.listen, 1.0)
+        self.background.repeat(self.capacity.refresh, REFRESH_SECONDS)
+        self.background.repeat(self.capacity.watch, 0)
+        self.background.repeat(self.intake.losses.record, POLL_SECONDS)
 
 
 @asynccontextmanager
@@ -75,6 +83,7 @@ async def open_node(
         stack.push_async_callback(background.drain, _DRAIN_SECONDS)
 
         vault = await open_vault(database, secrets, retired)
+        background.repeat(vault.refresh, REFRESH_SECONDS)
         agents = AgentStore(database, vault, models.roles)
         directory = Directory(agents, settings.config_max_age_seconds)
         await directory.refresh()
@@ -85,6 +94,8 @@ async def open_node(
         refusals = Tally(database)
         background.repeat(refusals.flush, FLUSH_SECONDS)
         stack.push_async_callback(refusals.close)
+        supervisor = Supervisor(log, courier, agents, vault)
+        capacity = Capacity(settings, Roster(database))
         yield Node(
             settings=settings,
             database=database,
@@ -98,6 +109,8 @@ async def open_node(
             directory=directory,
             log=log,
             courier=courier,
-            supervisor=Supervisor(log, courier, agents, vault),
+            supervisor=supervisor,
             refusals=refusals,
+            capacity=capacity,
+            intake=Intake(capacity, database, log, supervisor.note_gap),
         )

@@ -1,14 +1,15 @@
 """Every agent, in memory, so that a route on a call's path needs no database to let a request in."""
 
+import asyncio
 import logging
 import time
 from uuid import UUID
 
 from adapters.guide import TokenUse
-from adapters.signatures import same
 from control_plane.agents.agent import Agent
 from control_plane.agents.store import AgentStore
-from control_plane.storage.database import Unavailable
+from control_plane.agents.tokens import accepts
+from control_plane.storage.database import QUERY_SECONDS, Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ class Directory:
         self._max_age = max_age_seconds
         self._agents: dict[UUID, Agent] = {}
         self._refreshed_at = float("-inf")
+        # Anyone can send a wrong token, and must not take all the database's connections that way.
+        self._look_ups = asyncio.Semaphore(2)
 
     def all(self) -> list[Agent]:
         return [agent for agent in self._agents.values() if not agent.deleted]
@@ -66,15 +69,19 @@ class Directory:
         """The agent whose URL this is. Raises `Unavailable` rather than guess."""
         if time.monotonic() - self._refreshed_at > self._max_age:
             raise Unavailable
-        if (agent := self._holder(agent_id, use, token)) is not None:
+        if (agent := self.holder(agent_id, use, token)) is not None:
             return agent
         # Another node may just have made the agent, or the token.
-        await self.reload(agent_id)
-        return self._holder(agent_id, use, token)
+        try:
+            async with asyncio.timeout(QUERY_SECONDS), self._look_ups:
+                await self.reload(agent_id)
+        except TimeoutError:
+            raise Unavailable from None
+        return self.holder(agent_id, use, token)
 
-    def _holder(self, agent_id: UUID, use: TokenUse, token: str) -> Agent | None:
+    def holder(self, agent_id: UUID, use: TokenUse, token: str) -> Agent | None:
         agent = self.known(agent_id)
-        return agent if agent and same(token, agent.tokens[use]) else None
+        return agent if agent and accepts(agent, use, token) else None
 
     async def reload(self, agent_id: UUID) -> None:
         for agent in await self._store.load([agent_id]):

@@ -50,8 +50,11 @@ class Importer:
 
     async def load_all(self, items: Iterator[FileCall | Problem]) -> None:
         """Reading runs on a thread, so that a long stretch of a bad file holds up no live call."""
-        while (item := await asyncio.to_thread(next, items, None)) is not None:
-            await self.load(item)
+        while True:
+            async with self._node.capacity.share_of(self._agent.account_id).paced():
+                if (item := await asyncio.to_thread(next, items, None)) is None:
+                    return
+                await self.load(item)
 
     async def is_wanted(self, provider_call_id: str) -> bool:
         """Asked before fetching a call, so that a repeated import costs the vendor little."""
@@ -86,7 +89,8 @@ class Importer:
         def build(change: Change) -> None:
             if not change.state.seq:
                 config = replace(self._agent.call_config, mode="observe", sight=sight)
-                change.add(Configured(config=config, assignment=Assignment(arm="observed")))
+                observed = Assignment(arm="observed")
+                change.add(Configured(config=config, provider_call_id=past.id, assignment=observed))
                 change.add(CursorMoved(name=IMPORTED, value=digest))
             elif not _lacks_its_record(change.state):
                 return

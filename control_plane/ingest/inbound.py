@@ -11,10 +11,11 @@ from fastapi import Request
 from adapters.base import Message
 from adapters.payload import decode_json, identifier, storable_text
 from control_plane.agents.agent import Agent
-from control_plane.limits import MAX_WEBHOOK_BYTES, TooLarge
+from control_plane.limits import MAX_WEBHOOK_BYTES
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
 from control_plane.supervision.supervisor import HEAVY_BYTES, Receipt
+from control_plane.web.bodies import too_large
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Inbound:
     def message(self) -> Message:
         if self._message is None:
             if len(self.body) > MAX_WEBHOOK_BYTES:
-                raise TooLarge(f"the body is larger than the limit of {MAX_WEBHOOK_BYTES // 2**20} MiB")
+                raise too_large(MAX_WEBHOOK_BYTES)
             decoded = self.agent.adapter.decode_webhook(
                 self.body, self.request.headers.get("content-type", "")
             )
@@ -62,9 +63,11 @@ class Inbound:
             return Receipt()
         delivery_id = self.request.headers.get("webhook-id")
         input_key = self.node.vault.digest(delivery_id.encode() + self.body) if delivery_id else None
-        return await supervisor.receive(
-            self.agent, self.call, self.message, input_key=input_key, size=len(self.body)
-        )
+        size = len(self.body)
+        with await self.node.intake.admit(self.agent, self.call, self.message, size=size):
+            return await supervisor.receive(
+                self.agent, self.call, self.message, input_key=input_key, size=size
+            )
 
 
 def call_id_in_query(query: Mapping[str, str]) -> str | None:

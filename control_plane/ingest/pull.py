@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from adapters.base import Malformed
 from adapters.payload import decode_json, field, identifier, tool_arguments
+from control_plane.admission.errors import Busy
 from control_plane.agents.agent import Agent
 from control_plane.delivery.handover import current_notes
 from control_plane.directives.assignment import withholding
@@ -20,8 +21,9 @@ from control_plane.log.call_log import Erased
 from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
+from control_plane.refusals.noting import note_refusal
 from control_plane.supervision import steps
-from control_plane.web.bodies import json_reply, read_body
+from control_plane.web.bodies import declared_size, json_reply, read_body
 from control_plane.web.dependencies import admitted_agent, node_of
 from reducer.events import CallStarted, Event, ToolCalled, ToolReturned
 from reducer.state import CallState, Whisper
@@ -35,7 +37,8 @@ _REPORT_SECONDS = 0.5
 @router.api_route("", methods=["GET", "POST"])
 async def pull(request: Request) -> Response:
     node, agent, call, _ = await _read(request)
-    await _within(node, _REFRESH_SECONDS, _refresh(node, agent, call))
+    if not node.intake.is_overloaded(agent):
+        await _within(node, _REFRESH_SECONDS, _refresh(node, agent, call))
     notes = _notes(agent, node.log.cached(call.id))
     node.courier.handed_over(
         call, [note for note in notes if note.status in ("issued", "unsupported")], "pulled"
@@ -47,7 +50,7 @@ async def pull(request: Request) -> Response:
 async def report_tool_result(request: Request) -> Response:
     node, agent, call, body = await _read(request)
     report = _Report(body)
-    stored = await _within(node, _REPORT_SECONDS, _store(node, agent, call, report))
+    stored = await _within(node, _REPORT_SECONDS, _store(request, agent, call, report))
     notes = [note for note in _notes(agent, node.log.cached(call.id)) if note.decision.kind == "whisper"]
     # The others are on their way by the platform's own channel.
     stranded = [note for note in notes if note.status in ("unsupported", "failed")]
@@ -101,11 +104,11 @@ async def _read(request: Request) -> tuple[Node, Agent, CallRef, Any]:
     return node_of(request), agent, agent.call(provider_call_id), body
 
 
-async def _within(node: Node, seconds: float, job: Coroutine[Any, Any, None]) -> bool:
+async def _within(node: Node, seconds: float, job: Coroutine[Any, Any, bool | None]) -> bool:
     """Whether a job succeeded in time. It carries on if it is late."""
     task = node.background.start(job)
     await asyncio.wait((task,), timeout=seconds)
-    return task.done() and not task.cancelled() and task.exception() is None
+    return task.done() and not task.cancelled() and task.exception() is None and task.result() is not False
 
 
 async def _refresh(node: Node, agent: Agent, call: CallRef) -> None:
@@ -116,11 +119,19 @@ async def _refresh(node: Node, agent: Agent, call: CallRef) -> None:
             await node.supervisor.record(agent, call, [CallStarted()])
 
 
-async def _store(node: Node, agent: Agent, call: CallRef, report: _Report) -> None:
+async def _store(request: Request, agent: Agent, call: CallRef, report: _Report) -> bool:
+    node = node_of(request)
+
     def build(change: Change) -> None:
         steps.record(change, agent, report.events(change.state), node.vault)
 
-    await node.supervisor.apply_input(agent, call, build)
+    try:
+        with await node.intake.admit(agent, call, size=declared_size(request)):
+            await node.supervisor.apply_input(agent, call, build)
+    except Busy as refusal:
+        note_refusal(request, refusal)
+        return False
+    return True
 
 
 def _notes(agent: Agent, state: CallState | None) -> list[Whisper]:

@@ -14,6 +14,7 @@ from fastapi import Response
 
 from adapters.base import Malformed, Message
 from adapters.payload import decode_json
+from control_plane.admission.errors import Busy
 from control_plane.ingest.inbound import Inbound
 from control_plane.limits import TooLarge
 from control_plane.outbound import OutboundError, Reply, Unanswered
@@ -27,7 +28,6 @@ DEADLINE_SECONDS = 0.3
 
 # Longer than any platform waits, so that the platform's own time-out is the one that applies.
 _OPERATOR_SECONDS = 300
-_MOST_IN_HAND = 5000
 _NOT_PASSED_BACK = frozenset({"date", "server", "set-cookie"})
 
 
@@ -56,9 +56,9 @@ async def _store_request(inbound: Inbound) -> None:
     try:
         await inbound.decode()
         call = inbound.call
-        if len(inbound.node.background) > _MOST_IN_HAND:
-            raise TooLarge("too many messages are waiting for the database")
         await (await inbound.store()).delivered(DEADLINE_SECONDS)
+    except Busy as refusal:
+        note_refusal(inbound.request, refusal)
     except (Malformed, TooLarge) as error:
         logger.warning("agent %s: a webhook was relayed but not stored: %s", inbound.agent.id, error)
         note_refusal(inbound.request, error)
@@ -70,11 +70,12 @@ async def _supervise_reply(
     inbound: Inbound, reply: Reply | OutboundError, stored: asyncio.Task[None], began: float
 ) -> None:
     agent = inbound.agent
-    with suppress(Malformed, TooLarge):
+    with suppress(Malformed, TooLarge, Busy):
         message = Message({"request": inbound.message.body, **_outcome(reply)}, "relay_reply", "client")
         if inbound.call is not None and agent.adapter.parse(message, CallState()):
             size = len(reply.body) if isinstance(reply, Reply) else 0
-            receipt = await inbound.node.supervisor.receive(agent, inbound.call, message, size=size)
+            with await inbound.node.intake.admit(agent, inbound.call, size=size):
+                receipt = await inbound.node.supervisor.receive(agent, inbound.call, message, size=size)
             await receipt.delivered(DEADLINE_SECONDS)
     await asyncio.wait((stored,), timeout=max(0, began + DEADLINE_SECONDS - time.monotonic()))
 

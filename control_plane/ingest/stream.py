@@ -14,13 +14,17 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from adapters.base import Malformed, Message, SignedRequest, Unauthentic
 from adapters.payload import decode_json, field
+from control_plane.admission.errors import Shed
 from control_plane.agents.agent import Agent
+from control_plane.agents.tokens import accepts
 from control_plane.delivery.outlets import Outlet
 from control_plane.ingest.inbound import call_id_in_query
 from control_plane.limits import TooLarge
 from control_plane.log.ref import CallRef
+from control_plane.observability import context
 from control_plane.refusals.noting import note, note_frame, note_refusal
 from control_plane.storage.database import Unavailable
+from control_plane.supervision.supervisor import Receipt
 from control_plane.web.dependencies import admitted_agent, node_of
 from control_plane.web.problems import Problem, problem, status_of
 from control_plane.web.sockets import close_socket
@@ -35,6 +39,7 @@ _NOT_ALLOWED = 1008
 _TOO_BIG = 1009
 _TRY_AGAIN_LATER = 1013
 _SETTLE_SECONDS = 0.3
+_HELD_BACK_SECONDS = 0.005
 
 
 @router.websocket("/v1/streams/{agent_id}/{token}")
@@ -68,6 +73,7 @@ class _Session(ABC):
         self._socket = socket
         self._agent = agent
         self._call = call
+        self._may_have_unread_frames = False
 
     @abstractmethod
     async def _take(self, data: bytes, *, is_text: bool) -> None:
@@ -77,21 +83,21 @@ class _Session(ABC):
     async def _whisper(self, whisper_id: str, message: Any) -> None: ...
 
     async def run(self) -> None:
-        with self._node.courier.outlets.opened(Outlet(self._call, self.channel, self._whisper)):
+        context.about(self._call)
+        with self._node.courier.outlets.opened(Outlet(self._call, self.channel, self._whisper_if_allowed)):
             self._node.background.start(self._node.courier.catch_up(self._call))
             code = await self._read()
         if code == _NORMAL:
             with suppress(Unavailable):
                 await self._node.supervisor.end(self._agent, self._call, "stream-closed")
+        elif self._may_have_unread_frames:
+            self._node.supervisor.note_gap(self._call)
 
     async def _read(self) -> int:
         """Take frames until the socket closes. Returns the close code."""
         while (received := await self._socket.receive())["type"] == "websocket.receive":
-            current = await self._node.directory.get(self._agent.id)
-            if current.deleted or current.tokens["stream"] != self._agent.tokens["stream"]:
-                note(self._socket, "wrong_token", "an open socket was closed, as its token had been rotated")
-                return await self._close(_NOT_ALLOWED, "the token has been rotated")
-            self._agent = current
+            if not await self._is_still_allowed():
+                return _NOT_ALLOWED
             text = received.get("text")
             try:
                 await self._take(
@@ -103,6 +109,32 @@ class _Session(ABC):
         if received.get("code") == _TOO_BIG:
             note(self._socket, "too_large", "the socket was closed over a frame that was too large")
         return int(received.get("code", 0))
+
+    async def _is_still_allowed(self) -> bool:
+        """Closes the socket if it is not."""
+        current = await self._node.directory.get(self._agent.id)
+        if current.deleted or not accepts(current, "stream", self._socket.path_params["token"]):
+            note(self._socket, "wrong_token", "an open socket was closed, as its token had been rotated")
+            await self._close(_NOT_ALLOWED, "the token has been rotated")
+            return False
+        self._agent = current
+        return True
+
+    async def _whisper_if_allowed(self, whisper_id: str, message: Any) -> None:
+        if not await self._is_still_allowed():
+            raise ConnectionError
+        await self._whisper(whisper_id, message)
+
+    async def _receive(self, message: Message, size: int, input_key: str | None = None) -> Receipt:
+        """While this waits for a place, no frame is read, and that holds the sender back. Raises `Shed`."""
+        agent, call, began = self._agent, self._call, time.monotonic()
+        is_resent = input_key is not None
+        with await self._node.intake.admit(agent, call, message, size=size, is_patient=True):
+            # If the connection breaks now, what waits in its buffers goes with it.
+            self._may_have_unread_frames = not is_resent and time.monotonic() - began > _HELD_BACK_SECONDS
+            return await self._node.supervisor.receive(
+                agent, call, message, input_key=input_key, size=size, is_resent_if_lost=is_resent
+            )
 
     async def _send(self, frame: Any) -> None:
         try:
@@ -123,8 +155,9 @@ class _Bare(_Session):
     async def _take(self, data: bytes, *, is_text: bool) -> None:
         try:
             if is_text:
-                message = Message(decode_json(data), "accepted")
-                await self._node.supervisor.receive(self._agent, self._call, message, size=len(data))
+                await self._receive(Message(decode_json(data), "accepted"), len(data))
+        except Shed as error:
+            note_frame(self._socket, error)
         except (Malformed, TooLarge, Unavailable) as error:
             note_frame(self._socket, error)
             logger.warning("a frame of call %s was not stored: %s", self._call.id, error)
@@ -147,6 +180,11 @@ class _Enveloped(_Session):
             frame = decode_json(data)
             seq = _seq_of(frame)
             await self._store(frame, data, is_numbered=seq is not None)
+        except Shed as error:
+            note_frame(self._socket, error)
+            # Not an error, which a sender would take for a gap.
+            if seq is not None:
+                answer["shed"] = True
         except (Malformed, TooLarge) as error:
             note_frame(self._socket, error)
             answer["error"] = str(error)
@@ -167,21 +205,14 @@ class _Enveloped(_Session):
                 await self._send(answer)
 
     async def _store(self, frame: Any, data: bytes, *, is_numbered: bool) -> None:
-        supervisor = self._node.supervisor
         if field(frame, "gap") is True:
-            await supervisor.record(self._agent, self._call, [LogGap()])
+            with await self._node.intake.admit(self._agent, self._call, is_patient=True):
+                await self._node.supervisor.record(self._agent, self._call, [LogGap()])
             if "message" not in frame:
                 return
         # A frame that is sent again after a reconnection has the same seq and content.
         input_key = self._node.vault.digest(data) if is_numbered else None
-        receipt = await supervisor.receive(
-            self._agent,
-            self._call,
-            _message(frame),
-            input_key=input_key,
-            size=len(data),
-            is_resent_if_lost=is_numbered,
-        )
+        receipt = await self._receive(_message(frame), len(data), input_key)
         if frame.get("settle") is True:
             await receipt.delivered(_SETTLE_SECONDS)
 

@@ -13,8 +13,10 @@ from adapters.guide import TokenUse
 from adapters.payload import decode_json
 from adapters.registry import ADAPTERS
 from adapters.signatures import same
+from control_plane.admission.errors import Busy, RateLimited, Shed
 from control_plane.agents.agent import Agent
 from control_plane.limits import TooLarge
+from control_plane.observability import context, metrics
 from control_plane.refusals.reasons import Reason
 from control_plane.refusals.tally import Tally
 from control_plane.storage.database import Unavailable
@@ -31,6 +33,9 @@ _OF_ERROR: dict[type[Exception], Reason] = {
     Malformed: "malformed",
     TooLarge: "too_large",
     Unavailable: "unavailable",
+    Shed: "partials_shed",
+    RateLimited: "rate_limited",
+    Busy: "overloaded",
 }
 _OF_STATUS: dict[int, Reason] = {408: "incomplete", 409: "no_model", 508: "no_model"}
 
@@ -45,6 +50,7 @@ class _Door:
 def attribute(connection: HTTPConnection, agent: Agent, use: TokenUse) -> None:
     """Refusals of this request or socket count for this agent's URL. Those of any other are not counted."""
     connection.scope[_DOOR] = _Door(agent.id, use)
+    context.about_agent(agent.id, agent.account_id)
 
 
 def note(connection: HTTPConnection, reason: Reason, detail: str) -> None:
@@ -52,6 +58,7 @@ def note(connection: HTTPConnection, reason: Reason, detail: str) -> None:
     if door is not None and not door.is_explained:
         tally: Tally = connection.app.state.node.refusals
         tally.count(door.agent_id, door.use, reason, detail)
+        metrics.refused(reason)
 
 
 def note_refusal(connection: HTTPConnection, error: Exception) -> None:

@@ -17,6 +17,9 @@ Reason = Literal[
     "no_model",
     "relay_failed",
     "unavailable",
+    "rate_limited",
+    "overloaded",
+    "partials_shed",
     "other",
 ]
 
@@ -84,6 +87,21 @@ ADVICE: dict[Reason, Advice] = {
     "unavailable": Advice(
         "Our database was down",
         "Nothing is wrong with the sender. If it goes on, run sidecar doctor on the server.",
+    ),
+    "rate_limited": Advice(
+        "Past the account's limit",
+        "Send less, or have whoever runs this server raise the limit. "
+        "Claims in a call that lost a message cannot be checked.",
+    ),
+    "overloaded": Advice(
+        "The server was at its capacity",
+        "Nothing is wrong with the sender. If it goes on, the server needs another API node. "
+        "Claims in a call that lost a message cannot be checked.",
+    ),
+    "partials_shed": Advice(
+        "Partial transcripts dropped",
+        "They go first when the server is full or the account is near its rate limit. "
+        "Transcripts and scores are whole, but other messages will be next.",
     ),
     "other": Advice("Request refused", "The last cause says what to change."),
 }

@@ -7,6 +7,7 @@ from fastapi import APIRouter, FastAPI
 from control_plane.accounts import routes as accounts
 from control_plane.agents import routes as agents
 from control_plane.audit_trail import routes as audit_trail
+from control_plane.audit_trail.watching import Auditing
 from control_plane.calls import routes as calls
 from control_plane.campaigns import routes as campaigns
 from control_plane.directives import routes as directives
@@ -88,12 +89,20 @@ async def ready(node: NodeDep) -> dict[str, str]:
 
 
 def create_app(node: Node, proxy: Proxy, agent_factory: Factory) -> FastAPI:
-    # The interactive pages would load scripts from a CDN. /openapi.json is served.
-    app = FastAPI(title="Sidecar Oracle", version=version("sidecar-oracle"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Sidecar Oracle",
+        version=version("sidecar-oracle"),
+        # The interactive pages would load scripts from a CDN. /openapi.json is served.
+        docs_url=None,
+        redoc_url=None,
+        # FastAPI's own would export paths, which hold tokens.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
     app.state.node = node
     app.state.proxy = proxy
     app.state.factory = agent_factory
     problems.install(app)
+    app.add_middleware(Auditing)
     # First, and with no dependency injection: these are the paths of every event and every reply.
     app.add_route(webhook.PATH, webhook.receive_webhook, methods=["POST"])
     for path in llm.COMPLETION_PATHS:

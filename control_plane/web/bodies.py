@@ -13,23 +13,43 @@ from control_plane.limits import BODY_SECONDS, MAX_API_BYTES, TooLarge
 from control_plane.web.problems import Problem
 
 
-async def chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
-    too_large = f"the body is larger than the limit of {limit // 2**20} MiB"
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > limit:
-        raise TooLarge(too_large)
+def too_large(limit: int) -> TooLarge:
+    return TooLarge(f"the body is larger than the limit of {limit // 2**20} MiB")
+
+
+def declared_size(request: Request) -> int:
+    """0 for a body that comes in chunks. The server has checked that it is a number."""
+    for name, value in request.scope["headers"]:
+        if name == b"content-length":
+            return int(value)
+    return 0
+
+
+async def _chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+    if declared_size(request) > limit:
+        raise too_large(limit)
     size = 0
     async for chunk in request.stream():
         size += len(chunk)
         if size > limit:
-            raise TooLarge(too_large)
+            raise too_large(limit)
         yield chunk
+
+
+async def upload(request: Request, limit: int) -> AsyncIterator[bytes]:
+    """A body that may take long, so long as it keeps coming."""
+    parts = _chunks(request, limit)
+    try:
+        while (chunk := await asyncio.wait_for(anext(parts, None), BODY_SECONDS)) is not None:
+            yield chunk
+    except TimeoutError:
+        raise Problem(408, f"no more of the body arrived for {BODY_SECONDS} seconds") from None
 
 
 async def read_body(request: Request, limit: int) -> bytes:
     try:
         async with asyncio.timeout(BODY_SECONDS):
-            return b"".join([chunk async for chunk in chunks(request, limit)])
+            return b"".join([chunk async for chunk in _chunks(request, limit)])
     except TimeoutError:
         raise Problem(408, f"the body did not arrive within {BODY_SECONDS} seconds") from None
 

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from adapters.base import Malformed, Unauthentic
+from control_plane.admission.errors import Busy, Shed
 from control_plane.limits import TooLarge
 from control_plane.log.call_log import Erased
 from control_plane.refusals.noting import note_refusal
@@ -29,8 +30,13 @@ class Problem(HTTPException):
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, **members: Any) -> Response:
     document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
     body = msgspec.json.encode(document | members)
-    retry = {"Retry-After": "1"} if status == 503 else {}
+    retry = {"Retry-After": "1"} if status in (429, 503) else {}
     return Response(body, status, {**retry, **(headers or {})}, media_type="application/problem+json")
+
+
+def refusal(error: Busy) -> Response:
+    members = {"shed": True} if isinstance(error, Shed) else {}
+    return problem(error.status, str(error), {"Retry-After": str(error.retry_after)}, **members)
 
 
 def status_of(error: Exception) -> int:
@@ -62,6 +68,11 @@ def install(app: FastAPI) -> None:
     async def stated(request: Request, error: HTTPException) -> Response:
         note_refusal(request, error)
         return problem(error.status_code, error.detail, error.headers)
+
+    @app.exception_handler(Busy)
+    async def busy(request: Request, error: Busy) -> Response:
+        note_refusal(request, error)
+        return refusal(error)
 
     @app.exception_handler(Erased)
     async def erased(request: Request, error: Erased) -> Response:
