@@ -1,0 +1,28 @@
+"""The blocks that no test runs, and why. `test_names.py` still checks their commands, flags and files."""
+
+import ast
+import subprocess
+
+import pytest
+
+from tests.manual.pages import example
+
+CORPORA = "needs corpora that are not in the repository"
+UNRUN = {
+    example("CONTRIBUTING.md", ".ci/run"): "is the test run itself",
+    example("CONTRIBUTING.md", "training.memory"): CORPORA,
+    example("truth.md", "truth_accuracy.py CALLS"): CORPORA,
+    example("widget.md", "--extra speech"): "changes the environment that the tests run in",
+    example("platforms/cartesia.md", "supervise("): "Line needs its own environment, as in tests/client/",
+    example("architecture.md", "fold"): "is a diagram",
+}
+
+
+@pytest.mark.parametrize(["unrun"], [[each] for each in UNRUN], ids=lambda each: each.words)
+def test_it_is_well_formed(unrun):
+    if unrun.block.info == "sh":
+        subprocess.run(["bash", "-n"], input=unrun.text, text=True, check=True)
+    elif unrun.block.info == "python":
+        ast.parse(unrun.text)
+    else:
+        assert unrun.block.info == "text"
