@@ -26,7 +26,9 @@ def grade(state: CallState) -> Report:
     """The report on a call. Before the call has ended it is provisional."""
     moments = timeline(state)
     turns = transcript(moments)
-    found = review(moments, seen=state.tools_seen, ended=state.ended) + dead_air(moments, state.config)
+    found = review(moments, seen=state.tools_seen, ended=state.ended)
+    if not state.has_gap:  # A lost turn would read as silence.
+        found += dead_air(moments, state.config)
     findings = with_dismissals(state, found)
     counted = [finding for finding in findings if not finding.dismissed]
     deductions = _deductions(findings)

@@ -1,14 +1,13 @@
 """The one path that every input takes: parse, redact, fold, react, commit, deliver."""
 
 import asyncio
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-
-import msgspec
+from uuid import UUID
 
 from adapters.base import Malformed, Message
+from control_plane.admission.losses import may_hold_a_result
 from control_plane.agents.agent import Agent
 from control_plane.agents.store import AgentStore
 from control_plane.delivery.courier import Courier
@@ -25,8 +24,7 @@ from reducer.fold.floor import next_tick
 from reducer.state import CallState
 
 HEAVY_BYTES = 48 * 2**10
-_ABOUT_A_TOOL = re.compile(rb"(?i)tool|function")
-_MOST_GAPS = 10_000
+_MOST_GAPS = 10_000  # For each account, so that one's flood cannot crowd out another's.
 _LATEST_TICK_SECONDS = 5.0
 
 
@@ -48,7 +46,7 @@ class Supervisor:
         self._courier = courier
         self._agents = agents
         self._vault = vault
-        self._gaps: set[CallRef] = set()
+        self._gaps: dict[UUID, set[CallRef]] = {}
         self._refusals: dict[CallRef, None] = {}
 
     async def receive(
@@ -125,7 +123,7 @@ class Supervisor:
     ) -> Receipt:
         """Commit a change and send the whispers that are waiting after it."""
         context.about(call)
-        had_gap = bool(self._gaps) and call in self._gaps
+        had_gap = bool(self._gaps) and call in self._gaps.get(call.account_id, ())
         had_refusal = bool(self._refusals) and call in self._refusals
 
         def build_after_gap(change: Change) -> None:
@@ -139,28 +137,34 @@ class Supervisor:
         try:
             change = await self._log.append(call, build_after_gap, at_least=at_least, is_heavy=is_heavy)
         except Erased:
-            self._gaps.discard(call)
+            self._close_gap(call)
             return Receipt()
         if had_gap:
-            self._gaps.discard(call)
+            self._close_gap(call)
         if had_refusal:
             self._refusals.pop(call, None)
         return Receipt(change.state, self._courier.dispatch(agent, call, change.state))
 
     def note_gap(self, call: CallRef) -> None:
         """Some input of this call is lost. The log is told as soon as it can be."""
-        if len(self._gaps) < _MOST_GAPS:
-            self._gaps.add(call)
+        if len(gaps := self._gaps.setdefault(call.account_id, set())) < _MOST_GAPS:
+            gaps.add(call)
+
+    def _close_gap(self, call: CallRef) -> None:
+        gaps = self._gaps.get(call.account_id, set())
+        gaps.discard(call)
+        if not gaps:
+            self._gaps.pop(call.account_id, None)
 
     def _note_refusal(self, call: CallRef, message: Message) -> None:
         """It may have held the result that backs the next claim. The log is told with the next change."""
-        if _ABOUT_A_TOOL.search(msgspec.json.encode(message.body)):
+        if may_hold_a_result(message):
             self._refusals[call] = None
             if len(self._refusals) > _MOST_GAPS:
                 del self._refusals[next(iter(self._refusals))]
 
     def calls_with_gaps(self) -> list[CallRef]:
-        return list(self._gaps)
+        return [call for gaps in self._gaps.values() for call in gaps]
 
     async def apply_input(
         self, agent: Agent, call: CallRef, build: Callable[[Change], object], *, is_heavy: bool = False

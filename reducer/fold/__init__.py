@@ -10,7 +10,7 @@ from reducer.fold import floor, judging, lifecycle, speech, tools, whispers
 from reducer.state import CallState
 
 # Raise this when the same log could fold to other findings. Reports record it.
-FOLD_VERSION = 1
+FOLD_VERSION = 2
 
 _STEPS: dict[type[events.Event], Callable[[CallState, Any], CallState]] = {
     events.CallStarted: lifecycle.started,

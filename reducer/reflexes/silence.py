@@ -12,7 +12,8 @@ def subject(state: CallState) -> str:
 
 
 def on_tick(state: CallState) -> Iterator[Decision]:
-    if not state.floor.overdue:
+    # What the log lacks may be the agent's reply.
+    if not state.floor.overdue or state.has_gap:
         return
     if tool_running(state):
         advice = (

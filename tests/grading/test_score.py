@@ -1,3 +1,4 @@
+from reducer.events import LogGap
 from tests.support.calls import CLAIM, FAILURE, SUCCESS, agent_says, called, caller, delivery, ended, returned
 from tests.support.offline import OfflineCall
 
@@ -66,3 +67,11 @@ def test_one_kind_cannot_cost_more_than_its_cap():
         )
     ]
     assert report(*slow).score == 0.8
+
+
+def test_a_gap_in_the_log_is_not_scored_as_dead_air():
+    call = OfflineCall().receive(delivery(caller("Hello?", at=100, ended_at=101))).record(LogGap())
+
+    call.receive(delivery(agent_says("Anything else?", at=130, ended_at=131), ended()))
+
+    assert call.report.findings == ()

@@ -1,6 +1,7 @@
 import pytest
 
 from reducer.decisions import NOTE_MARKER
+from reducer.events import LogGap
 from tests.adapters.wires import wire_for
 from tests.support.calls import CLAIM, FAILURE, SUCCESS, agent_says, called, caller, delivery, ended, returned
 from tests.support.offline import OfflineCall
@@ -217,3 +218,7 @@ def test_truth_is_kept_for_each_action():
         "book": "succeeded",
         "send": "failed",
     }
+
+
+def test_a_gap_in_the_log_is_not_dead_air():
+    assert play(REQUEST, reflexes={}).record(LogGap()).wait(60).reasons == []
