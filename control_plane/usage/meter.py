@@ -4,7 +4,7 @@ import msgspec
 
 from control_plane.agents.agent import Agent
 from control_plane.log.projection import countable
-from control_plane.log.writer import ADD_TO_USAGE
+from control_plane.log.commit_statement import ADD_TO_USAGE
 from control_plane.storage.database import Database
 from reducer.usage import Usage
 
