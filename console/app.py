@@ -17,10 +17,11 @@ from console.overview import routes as overview
 from console.playground import routes as playground
 from console.quality import routes as quality
 from console.settings import routes as settings
+from control_plane.audit_trail.watching import Auditing
+from control_plane.web.dependencies import permitted
 
 # A fixed path comes before the one that would take it for an id.
 _SECTIONS = (
-    gateway,
     overview,
     calls,
     call,
@@ -40,7 +41,13 @@ class Console:
     def __init__(self, api: FastAPI, *, is_demo: bool = False) -> None:
         self._api = api
         self._watchers = Watchers()
-        self._pages = FastAPI(openapi_url=None, redirect_slashes=False)
+        self._pages = FastAPI(
+            openapi_url=None,
+            redirect_slashes=False,
+            # The framework's own would export paths and the messages of errors.
+            telemetry={"tracing": False, "metrics": False, "logs": False},
+        )
+        self._pages.add_middleware(Auditing)
         self._pages.state.api = api
         self._pages.state.node = api.state.node
         self._pages.state.watchers = self._watchers
@@ -48,8 +55,10 @@ class Console:
         errors.install(self._pages)
         self._pages.include_router(assets.router)
         self._pages.include_router(sign_in.router)
+        # The API checks the scope of what the gateway hands it.
+        self._pages.include_router(gateway.router, dependencies=[Depends(signed_in)])
         for section in _SECTIONS:
-            self._pages.include_router(section.router, dependencies=[Depends(signed_in)])
+            self._pages.include_router(section.router, dependencies=[Depends(signed_in), Depends(permitted)])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if f"{scope.get('path')}/".startswith("/console/"):

@@ -21,6 +21,7 @@ from adapters.retell.connect import RetellConnector
 from adapters.vapi.connect import VapiConnector
 from control_plane.agents.agent import Agent
 from control_plane.agents.directory import REFRESH_SECONDS
+from control_plane.audit_trail.commands import record_command
 from control_plane.node import Node
 from control_plane.outbound import Outbound, OutboundError, Refused
 from control_plane.vendors.client import VendorClient, VendorError
@@ -122,6 +123,7 @@ class _Link:
             relay_url=plan.relay_url,
         )
         self._save(way_back)
+        await self._record("agent.connect", list(agent_changes))
         if agent_changes:
             await self.node.agents.edit(
                 self.agent.account_id,
@@ -144,12 +146,18 @@ class _Link:
         before = self._without_our_changes(found.settings, saved)
         if before != found.settings:
             await self._write(before)
+        await self._record("agent.disconnect", [])
         with explained(f"Cannot remove {self.file}"):
             self.file.unlink()
         kept = "" if before == saved.before else ", apart from your own changes since"
         print(f"{self.title} is as it was{kept}.")
         if self.agent.definition.relay_url:
             print("The agent keeps its relay_url, for calls and published versions that still point here.")
+
+    async def _record(self, action: str, fields: list[str]) -> None:
+        await record_command(
+            self.node.database, self.agent.account_id, action, fields=fields, agent=self.agent.id
+        )
 
     def _without_our_changes(self, settings: VendorSettings, saved: WayBack | None) -> VendorSettings:
         if saved is None:

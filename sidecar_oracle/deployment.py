@@ -89,16 +89,22 @@ class Deployment:
                 environment[f"SIDECAR_{name.upper()}"] = plain
         return environment | {"SIDECAR_DATA_DIR": str(self.data_dir)}
 
+    def known_secrets(self) -> list[str]:
+        """All that might open the data keys. Unlike opening a node, this makes no secret.key."""
+        settings, file = self.settings, self.data_dir / "secret.key"
+        with explained(f"Cannot use {file}"):
+            stored = [file.read_text().strip()] if file.exists() else []
+        given = (settings.secret_key, settings.previous_secret_key, settings.api_key)
+        return [*(each.get_secret_value() for each in given if each), *stored]
+
     def _secrets(self) -> tuple[list[str], list[str]]:
         """The secrets that are to open the data key, and those that may only hand it over to them."""
         settings, file = self.settings, self.data_dir / "secret.key"
+        if settings.secret_key is not None:
+            return [settings.secret_key.get_secret_value()], self.known_secrets()
         api_key = [settings.api_key.get_secret_value()] if settings.api_key else []
-        previous = [settings.previous_secret_key.get_secret_value()] if settings.previous_secret_key else []
         with explained(f"Cannot use {file}"):
-            if settings.secret_key is None:
-                return [_stored_secret(file), *api_key], previous
-            stored = [file.read_text().strip()] if file.exists() else []
-        return [settings.secret_key.get_secret_value()], [*previous, *stored, *api_key]
+            return [_stored_secret(file), *api_key], self.known_secrets()
 
 
 @contextmanager

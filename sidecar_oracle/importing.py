@@ -12,6 +12,7 @@ from adapters.registry import ADAPTERS
 from adapters.vendor_api import ApiOptions
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition
+from control_plane.audit_trail.commands import record_command
 from control_plane.imports.importer import Importer
 from control_plane.node import Node
 from control_plane.vendors.client import VendorClient, VendorError
@@ -36,7 +37,7 @@ def importable() -> list[str]:
 async def import_files(node: Node, paths: list[Path], destination: Destination) -> bool:
     """Whether everything could be read."""
     agent = await _agent(node, destination)
-    importer = Importer(node, agent, has_tool_data=destination.has_tool_data)
+    importer = await _begin(node, agent, destination)
     await importer.load_all(read_files(find_files(paths)))
     return _sum_up(importer, agent)
 
@@ -56,13 +57,18 @@ async def import_from_vendor(
     if api_url is not None and isinstance(options, ApiOptions):
         options = replace(options, api_url=api_url)
     client = VendorClient(node.outbound, adapter.api, key, options)
-    importer = Importer(node, agent, has_tool_data=destination.has_tool_data)
+    importer = await _begin(node, agent, destination)
     try:
         async for item in past_calls(client, adapter, since, importer.is_wanted):
             await importer.load(item)
     except VendorError as error:
         await importer.load(Problem(f"{adapter.capabilities.title}'s list of calls", None, str(error)))
     return _sum_up(importer, agent)
+
+
+async def _begin(node: Node, agent: Agent, destination: Destination) -> Importer:
+    await record_command(node.database, agent.account_id, "calls.import", agent=agent.id)
+    return Importer(node, agent, has_tool_data=destination.has_tool_data)
 
 
 def _sum_up(importer: Importer, agent: Agent) -> bool:

@@ -6,6 +6,8 @@ from uuid import UUID
 
 from console.frame.sign_in import one_time_link
 from control_plane.accounts.keys import AccountKeys
+from control_plane.accounts.scopes import SCOPES
+from control_plane.audit_trail.commands import record_command
 from control_plane.node import Node
 from sidecar_oracle.agents.api import ADDRESS_FILE
 from sidecar_oracle.deployment import Deployment, with_node
@@ -17,14 +19,16 @@ def print_link(account: str, key_id: UUID | None, data_dir: Path | None) -> None
         account_id = await node.keys.account_named(account)
         if account_id is None:
             raise StartupError(f"There is no account named {account!r}: see `sidecar keys list`.")
-        active = await AccountKeys(node.database, account_id).active_ids()
+        active = await AccountKeys(node.database, account_id).active()
         if not active:
             raise StartupError(f"The account {account!r} has no active key: run `sidecar keys create`.")
-        if key_id is not None and key_id not in active:
+        if key_id is not None and key_id not in [key.id for key in active]:
             raise StartupError(
                 f"{key_id} is no active key of the account {account!r}: see `sidecar keys list`."
             )
-        return await one_time_link(node, key_id or active[0])
+        chosen: UUID = key_id or max(active, key=lambda key: SCOPES.index(key.scope)).id
+        await record_command(node.database, account_id, "session.make_link", key=chosen)
+        return await one_time_link(node, chosen)
 
     link = with_node(data_dir, issue)
     # With no public URL the link is a path, and only a running `serve` says where it listens.

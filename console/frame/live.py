@@ -6,9 +6,11 @@ of an event therefore does nothing for the console, and it makes no odds which n
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Hashable, Iterable
-from contextlib import aclosing, suppress
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Hashable, Iterable, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, field
+from uuid import UUID
 
 from fastapi import Request, Response
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
@@ -16,6 +18,7 @@ from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 from console.frame.session import holder_of
 from control_plane.log.call_log import Erased
 from control_plane.storage.database import Unavailable
+from control_plane.web.dependencies import VOUCHED_FOR
 from control_plane.web.problems import Problem
 
 MOST_STREAMS = 200
@@ -45,6 +48,7 @@ class _Watch:
 class Watchers:
     def __init__(self) -> None:
         self._watches: dict[Hashable, _Watch] = {}
+        self.streams_of = Counter[UUID]()
 
     def __len__(self) -> int:
         return sum(len(watch.viewers) for watch in self._watches.values())
@@ -74,6 +78,14 @@ class Watchers:
                 if self._watches.get(subject.key) is watch:
                     del self._watches[subject.key]
 
+    @contextmanager
+    def counting(self, account_id: UUID) -> Iterator[None]:
+        self.streams_of[account_id] += 1
+        try:
+            yield
+        finally:
+            self.streams_of[account_id] -= 1
+
     def close(self) -> None:
         for watch in self._watches.values():
             watch.polling.cancel()
@@ -100,15 +112,17 @@ class Watchers:
 def stream(request: Request, subject: Subject, regions: Regions) -> Response:
     """Each of `regions` is an element with an id. Those that differ from the last time are sent."""
     watchers: Watchers = request.app.state.watchers
-    if len(watchers) >= MOST_STREAMS:
-        raise Problem(503, f"this node already serves {MOST_STREAMS} live pages")
+    account_id = request.scope[VOUCHED_FOR].account_id
+    if watchers.streams_of[account_id] >= MOST_STREAMS:
+        detail = f"this node already serves {MOST_STREAMS} live pages of this account"
+        raise Problem(429, detail, {"Retry-After": "5"})
 
     async def events() -> AsyncIterator[bytes]:
         yield format_sse_event(retry=_RECONNECT_MILLISECONDS)
         shown: set[str] = set()
         checked_at = time.monotonic()
         # The browser connects again when a stream ends, and is then told what is wrong.
-        with suppress(Unavailable, Erased, Problem):
+        with suppress(Unavailable, Erased, Problem), watchers.counting(account_id):
             async with aclosing(watchers.follow(subject, _SESSION_CHECK_SECONDS)) as changes:
                 async for has_changed in changes:
                     began = time.monotonic()

@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from datetime import UTC, tzinfo
 from functools import partial
 from typing import Annotated, Any
@@ -17,9 +18,23 @@ from console.frame import formats, words
 from console.frame.assets import asset
 from console.frame.session import csrf_token
 from control_plane.accounts.keys import KeyHolder
+from control_plane.accounts.route_rules import rule_of_request
+from control_plane.accounts.scopes import shortfall
 from control_plane.web.dependencies import VOUCHED_FOR
 
 _ZONE_COOKIE = "sidecar_zone"
+
+# Imported macros see no `page`.
+_viewer: ContextVar[KeyHolder | None] = ContextVar("viewer")
+
+
+def _why_not(request: str) -> str | None:
+    """Why the viewer's key may not make this request, given as a method and a path."""
+    holder = _viewer.get()
+    if holder is None or holder.may("admin") or (rule := rule_of_request(request)) is None:
+        return None
+    return None if holder.may(rule.scope) else shortfall(holder.scope, rule.scope)
+
 
 _templates = Environment(
     loader=PackageLoader("console"),
@@ -29,7 +44,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= formats.FILTERS | words.FILTERS
-_templates.globals |= {"asset": asset, "anchor": formats.anchor}
+_templates.globals |= {"asset": asset, "anchor": formats.anchor, "why_not": _why_not}
 
 # Live calls share this process. Off their loop, and one page at a time, rendering cannot crowd them out.
 _renderer = ThreadPoolExecutor(1, thread_name_prefix="console")
@@ -60,6 +75,7 @@ class Page:
         return (path or quote(self.request.scope["path"])) + (f"?{encoded}" if encoded else "")
 
     def _render(self, template: str, values: dict[str, Any]) -> str:
+        _viewer.set(self.holder)
         return _templates.get_template(template).render(values, page=self)
 
 

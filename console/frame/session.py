@@ -8,17 +8,17 @@ from starlette.requests import HTTPConnection
 
 from control_plane.accounts.keys import KeyHolder
 from control_plane.accounts.sessions import SESSION_LIFETIME, Sessions
+from control_plane.admission.door import SESSION_COOKIE
 from control_plane.web.dependencies import VOUCHED_FOR, node_of
 from control_plane.web.problems import Problem
 
 CSRF_HEADER = "X-CSRF-Token"
 
-_COOKIE = "sidecar_session"
 _PATH = "/console"
 
 
 def session_of(request: HTTPConnection) -> str:
-    return request.cookies.get(_COOKIE, "")
+    return request.cookies.get(SESSION_COOKIE, "")
 
 
 def csrf_token(request: HTTPConnection) -> str:
@@ -61,11 +61,11 @@ def keep_session(request: HTTPConnection, response: Response, session: str) -> N
         or request.headers.get("x-forwarded-proto", request.scope["scheme"]) == "https"
     )
     lifetime = int(SESSION_LIFETIME.total_seconds())
-    response.set_cookie(_COOKIE, session, lifetime, path=_PATH, secure=is_secure, httponly=True)
+    response.set_cookie(SESSION_COOKIE, session, lifetime, path=_PATH, secure=is_secure, httponly=True)
 
 
 def drop_session(response: Response) -> None:
-    response.delete_cookie(_COOKIE, _PATH)
+    response.delete_cookie(SESSION_COOKIE, _PATH)
 
 
 def _public(request: HTTPConnection) -> tuple[str, str]:

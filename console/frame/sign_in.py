@@ -9,11 +9,13 @@ from fastapi.responses import RedirectResponse
 
 from console.frame.page import Page, PageDep
 from console.frame.session import drop_session, keep_session, refuse_other_sites, session_of, signed_in
+from control_plane.accounts.keys import KeyHolder
 from control_plane.accounts.sessions import Sessions
+from control_plane.audit_trail.entries import Entry, write
 from control_plane.limits import MAX_API_BYTES
 from control_plane.node import Node
 from control_plane.web.bodies import read_body
-from control_plane.web.dependencies import NodeDep, node_of
+from control_plane.web.dependencies import NodeDep, node_of, permitted
 
 router = APIRouter()
 
@@ -36,21 +38,20 @@ async def sign_in_with_key(request: Request, node: NodeDep, page: PageDep) -> Re
     refuse_other_sites(request)
     form = dict(parse_qsl((await read_body(request, MAX_API_BYTES)).decode(errors="replace")))
     destination = form.get("next", "")
-    holder = await node.keys.holder_of(form.get("key", "").strip())
-    if holder is None:
-        return await _form(page, destination, "That key is unknown or revoked.")
-    return await _begin(request, holder.key_id, destination)
+    key = form.get("key", "").strip()
+    if (holder := await node.keys.holder_of(key)) is None:
+        return await _form(page, destination, f"That key {await node.keys.fault_of(key)}.")
+    return await _begin(request, holder, destination, "session.begin")
 
 
 @router.get(PATH + "/{link}")
 async def sign_in_with_link(request: Request, node: NodeDep, page: PageDep, link: str) -> Response:
-    key_id = await Sessions(node.database).redeem(link)
-    if key_id is None:
+    if (holder := await Sessions(node.database).redeem(link)) is None:
         return await _form(page, "", "That link has been used or has expired. Sign in with a key.")
-    return await _begin(request, key_id, "")
+    return await _begin(request, holder, "", "session.begin_by_link")
 
 
-@router.post("/console/sign-out", dependencies=[Depends(signed_in)])
+@router.post("/console/sign-out", dependencies=[Depends(signed_in), Depends(permitted)])
 async def sign_out(request: Request, node: NodeDep) -> Response:
     await Sessions(node.database).end(session_of(request))
     response = Response(status_code=204)
@@ -64,9 +65,11 @@ async def _form(page: Page, destination: str, refusal: str | None = None) -> Res
     return response
 
 
-async def _begin(request: Request, key_id: UUID, destination: str) -> Response:
-    sessions = Sessions(node_of(request).database)
+async def _begin(request: Request, holder: KeyHolder, destination: str, action: str) -> Response:
+    database = node_of(request).database
+    await write(database, Entry(holder.actor("console"), "change", action, outcome="succeeded"))
+    sessions = Sessions(database)
     await sessions.end(session_of(request))
     response = RedirectResponse(destination if _OUR_PAGE.fullmatch(destination) else "/console", 303)
-    keep_session(request, response, await sessions.begin(key_id))
+    keep_session(request, response, await sessions.begin(holder.key_id))
     return response

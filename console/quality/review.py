@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from console.frame.page import PageDep
 from console.quality.scope import ScopeDep
 from console.quality.transcripts import Transcript, transcript_of
+from control_plane.audit_trail.watching import concerning
 from control_plane.calls.judgement_view import JudgementView
 from control_plane.grading.agreement import agreement
 from control_plane.grading.reports import Reports, ReportSummary
@@ -48,6 +49,7 @@ async def show_review(
                 # The judge is shown no whisper, so neither is the person whom it is compared with.
                 transcript = await asyncio.to_thread(transcript_of, state, _MOST_LINES, with_whispers=False)
                 calls.append(Judged(report, judgement, transcript))
+    concerning("call", (each.report.call_id for each in calls))
     return await page.show(
         "quality/review.html",
         scope=scope,

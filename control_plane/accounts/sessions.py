@@ -1,19 +1,19 @@
-"""Sessions and one-time links. Each stands for an API key, and ends when that key is revoked."""
+"""Sessions and one-time links. Each stands for an API key, and ends when that key expires or is revoked."""
 
 import secrets
 from datetime import timedelta
 from typing import Final, Literal
 from uuid import UUID
 
-from control_plane.accounts.keys import KeyHolder, digest_of
+from control_plane.accounts.keys import HOLDER_COLUMNS, IS_ACTIVE, KeyHolder, digest_of
 from control_plane.storage.database import Database
 
 SESSION_LIFETIME = timedelta(hours=12)
 LINK_LIFETIME = timedelta(hours=1)
 
-_IS_GOOD: Final = """
+_IS_GOOD: Final = f"""
     token.digest = %(digest)s AND token.kind = %(kind)s AND token.expires_at > now()
-    AND key.id = token.key_id AND key.revoked_at IS NULL
+    AND api_keys.id = token.key_id AND {IS_ACTIVE}
 """
 
 
@@ -26,7 +26,7 @@ class Sessions:
 
     async def holder_of(self, session: str) -> KeyHolder | None:
         rows = await self._database.run(
-            f"SELECT account_id, id, name FROM console_tokens token, api_keys key WHERE {_IS_GOOD}",
+            f"SELECT {HOLDER_COLUMNS} FROM console_tokens token, api_keys WHERE {_IS_GOOD}",
             {"digest": digest_of(session), "kind": "session"},
         )
         return KeyHolder(*rows[0]) if rows else None
@@ -39,13 +39,13 @@ class Sessions:
     async def new_link(self, key_id: UUID) -> str:
         return await self._issue("link", key_id, LINK_LIFETIME)
 
-    async def redeem(self, link: str) -> UUID | None:
-        """The id of the link's key, the first time only."""
+    async def redeem(self, link: str) -> KeyHolder | None:
+        """The link's key, the first time only."""
         rows = await self._database.run(
-            f"DELETE FROM console_tokens token USING api_keys key WHERE {_IS_GOOD} RETURNING key_id",
+            f"DELETE FROM console_tokens token USING api_keys WHERE {_IS_GOOD} RETURNING {HOLDER_COLUMNS}",
             {"digest": digest_of(link), "kind": "link"},
         )
-        return rows[0][0] if rows else None
+        return KeyHolder(*rows[0]) if rows else None
 
     async def _issue(self, kind: Literal["session", "link"], key_id: UUID, lifetime: timedelta) -> str:
         token = secrets.token_urlsafe(32)

@@ -15,7 +15,8 @@ from adapters.payload import MAX_ID_LENGTH
 from agent_factory.fields import Strict
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition, patched
-from control_plane.agents.store import new_token
+from control_plane.agents.tokens import as_shown_to, rotated
+from control_plane.audit_trail.watching import changing
 from control_plane.campaigns.store import CampaignStore
 from control_plane.node import Node
 from control_plane.outbound import Refused
@@ -23,15 +24,19 @@ from control_plane.paging import Position
 from control_plane.supervision.steps import needs_following
 from control_plane.telephony.numbers import unassign_all_of
 from control_plane.web.bodies import JsonRoute
-from control_plane.web.dependencies import AccountId, NodeDep, OwnAgent, Page, PagingDep, found
+from control_plane.web.dependencies import AccountId, Holder, NodeDep, OwnAgent, Page, PagingDep, found
 from control_plane.web.problems import Problem
 from reducer.events import CallStarted
 from reducer.state import CallState
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"], route_class=JsonRoute)
 
+_LONGEST_OVERLAP_SECONDS = 7 * 86_400
+
 
 class AgentView(Definition):
+    """For a read-only or a reviewer key, each URL ends in "hidden" in place of its token."""
+
     id: UUID
     version: int
     created_at: datetime
@@ -53,6 +58,10 @@ class Version(BaseModel):
     definition: dict[str, Any]
 
 
+class TokenRotation(Strict):
+    overlap_seconds: float = Field(default=0, ge=0, le=_LONGEST_OVERLAP_SECONDS)
+
+
 class Attachment(Strict):
     call_id: str = Field(min_length=1, max_length=MAX_ID_LENGTH)
 
@@ -71,9 +80,9 @@ async def create_agent(node: NodeDep, account_id: AccountId, definition: Definit
 
 
 @router.get("")
-async def list_agents(node: NodeDep, account_id: AccountId, paging: PagingDep) -> Page[AgentView]:
-    agents = await node.agents.page(account_id, paging.after, paging.limit + 1)
-    return paging.page(agents, Position.of, lambda agent: _view(node, agent))
+async def list_agents(node: NodeDep, holder: Holder, paging: PagingDep) -> Page[AgentView]:
+    agents = await node.agents.page(holder.account_id, paging.after, paging.limit + 1)
+    return paging.page(agents, Position.of, lambda agent: _view(node, as_shown_to(holder, agent)))
 
 
 @router.get("/{agent_id}")
@@ -118,12 +127,12 @@ async def list_versions(node: NodeDep, agent: OwnAgent, paging: PagingDep) -> Pa
 
 
 @router.post("/{agent_id}/tokens/{use}/rotate")
-async def rotate_token(node: NodeDep, agent: OwnAgent, use: TokenUse) -> AgentView:
-    """Give one of the agent's URLs a new token. Every node refuses the old one within seconds."""
-    rotated = await _edit(
-        node, agent, lambda current: replace(current, tokens=current.tokens | {use: new_token()})
-    )
-    return _view(node, rotated)
+async def rotate_token(
+    node: NodeDep, agent: OwnAgent, use: TokenUse, rotation: TokenRotation | None = None
+) -> AgentView:
+    """Give one of the agent's URLs a new token. The old one is refused once the overlap has passed."""
+    overlap = (rotation or TokenRotation()).overlap_seconds
+    return _view(node, await _edit(node, agent, lambda current: rotated(current, use, overlap)))
 
 
 @router.post("/{agent_id}/calls", status_code=202)
@@ -158,12 +167,18 @@ async def _edit(node: Node, agent: Agent, change: Callable[[Agent], Agent]) -> A
 
 
 def _redefined(node: Node, current: Agent, definition: Definition) -> Agent:
+    changing(_differences(current.definition, definition))
     if definition.is_same_as(current.definition):
         return current
     if definition.provider != current.definition.provider:
         raise Problem(422, "provider: cannot be changed; create another agent")
     _check(node, definition)
     return replace(current, definition=definition)
+
+
+def _differences(old: Definition, new: Definition) -> list[str]:
+    before, after = (patched(each.model_dump(), each.secret_fields()) for each in (old, new))
+    return sorted(name for name in before | after if before.get(name) != after.get(name))
 
 
 def _check(node: Node, definition: Definition) -> None:

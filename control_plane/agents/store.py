@@ -1,7 +1,6 @@
 """Agents in the database."""
 
 import json
-import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from typing import Any, get_args
@@ -12,6 +11,7 @@ from sqlalchemy import ColumnElement, Insert, Row, exists, func, insert, select,
 from adapters.guide import TokenUse
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition, patched
+from control_plane.agents.tokens import new_token
 from control_plane.directives.standing import STANDING_CHANNEL, Standing
 from control_plane.factory.tables import agent_versions
 from control_plane.paging import Position, newest_first
@@ -24,10 +24,6 @@ from inference.models import Role
 _MOST_UNRECOGNISED_NAMES = 50
 
 
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
-
-
 class AgentStore:
     def __init__(self, database: Database, vault: Vault, model_roles: frozenset[Role]) -> None:
         self._model_roles = model_roles
@@ -38,7 +34,10 @@ class AgentStore:
         agent_id = uuid4()
         tokens = {use: new_token() for use in get_args(TokenUse)}
         statement = insert(agents).values(
-            id=agent_id, account_id=account_id, version=1, **self._columns(agent_id, definition, tokens)
+            id=agent_id,
+            account_id=account_id,
+            version=1,
+            **self._columns(agent_id, definition, tokens=tokens),
         )
         async with self._database.transaction() as connection:
             agent = self._agent((await connection.execute(statement.returning(agents))).one())
@@ -79,7 +78,7 @@ class AgentStore:
                 .values(
                     version=agent.version,
                     deleted_at=func.now() if agent.deleted else None,
-                    **self._columns(agent_id, agent.definition, agent.tokens),
+                    **self._columns(agent_id, agent.definition, tokens=agent.tokens, retiring=agent.retiring),
                 )
             )
         return agent
@@ -148,8 +147,8 @@ class AgentStore:
         async with self._database.transaction() as connection:
             return {name: count for _, name, count in await connection.execute(query)}
 
-    def _columns(self, agent_id: UUID, definition: Definition, tokens: dict[TokenUse, str]) -> dict[str, Any]:
-        hidden = json.dumps({"definition": definition.secret_fields(), "tokens": tokens})
+    def _columns(self, agent_id: UUID, definition: Definition, **tokens: object) -> dict[str, Any]:
+        hidden = json.dumps({"definition": definition.secret_fields(), **tokens})
         return {"definition": definition.model_dump(), "secrets": self._vault.seal(hidden, agent_id.bytes)}
 
     def _agent(self, row: Sequence[Any]) -> Agent:
@@ -162,6 +161,7 @@ class AgentStore:
             created_at=created_at,
             definition=Definition.model_validate(patched(definition, hidden["definition"])),
             tokens=hidden["tokens"],
+            retiring=hidden.get("retiring", {}),
             deleted=deleted_at is not None,
             model_roles=self._model_roles,
             standing=Standing.model_validate(standing or {}),

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from control_plane.audit_trail.watching import concerning
 from control_plane.calls.filters import CallFilter
 from control_plane.calls.search.excerpt import Passage
 from control_plane.calls.store import CallRow, CallStore
@@ -49,6 +50,7 @@ async def page_of(
     if rows is None:
         rows = await store.page(wanted, paging.after, paging.limit + 1)
     excerpts = await store.excerpts(rows[: paging.limit], wanted.search)
+    concerning("call", (row.id for row in rows[: paging.limit] if row.standing_claim or excerpts.get(row.id)))
     return paging.page(
         rows, Position.of, lambda row: ListedCall(**row._asdict(), excerpt=excerpts.get(row.id, []))
     )

@@ -1,6 +1,7 @@
 """Typed chat with a factory agent over a WebSocket, behind the API key."""
 
 import asyncio
+from contextlib import suppress
 from typing import Annotated, Literal
 from uuid import UUID, uuid4
 
@@ -12,7 +13,9 @@ from adapters.payload import MAX_ID_LENGTH, decode_json
 from agent_factory.engine import LONGEST_TURN
 from agent_factory.fields import Strict
 from agent_factory.script import Variables
+from control_plane.accounts.keys import KeyHolder
 from control_plane.agents.agent import Agent
+from control_plane.audit_trail.watching import current_visit
 from control_plane.factory.conversation import (
     Conversation,
     Factory,
@@ -26,11 +29,12 @@ from control_plane.factory.conversation import (
 from control_plane.factory_tools.simulated import SimulatedToolbox
 from control_plane.limits import MAX_API_BYTES
 from control_plane.storage.database import Unavailable
-from control_plane.web.dependencies import VOUCHED_FOR, node_of
-from control_plane.web.problems import field_errors
+from control_plane.web.dependencies import admitted_holder, found, node_of
+from control_plane.web.problems import Problem, field_errors
 from control_plane.web.sockets import close_socket, send_frame
 
 _IDLE_SECONDS = 900
+_KEY_CHECK_SECONDS = 2.0
 _REFUSED = 1008
 # The peer vanished or this node is stopping, so the call may be taken up again.
 _DROPPED = (1006, 1012)
@@ -70,26 +74,41 @@ class _Refused(Exception):
 async def serve_chat(socket: WebSocket, agent_id: UUID) -> None:
     await socket.accept()
     try:
-        await _Chat(socket, await _own_agent(socket, agent_id)).run()
+        holder, agent = await _admit(socket, agent_id)
+        watching = asyncio.create_task(_close_with_its_key(socket, holder))
+        try:
+            await _Chat(socket, agent).run()
+        finally:
+            watching.cancel()
     except (_Refused, NoTalkingModel, Unavailable) as error:
-        await send_frame(socket, {"type": "error", "message": str(error)})
-        await close_socket(socket, _REFUSED)
+        await _refuse(socket, str(error))
 
 
-async def _own_agent(socket: WebSocket, agent_id: UUID) -> Agent:
-    node = node_of(socket)
+async def _admit(socket: WebSocket, agent_id: UUID) -> tuple[KeyHolder, Agent]:
     scheme, _, key = socket.headers.get("authorization", "").partition(" ")
-    holder = socket.scope.get(VOUCHED_FOR)
-    if holder is None and scheme.lower() == "bearer":
-        holder = await node.keys.holder_of(key.strip())
-    if holder is None:
-        raise _Refused("send a valid API key as Authorization: Bearer <key>")
-    agent = await node.agents.get(holder.account_id, agent_id)
-    if agent is None:
-        raise _Refused("there is no such agent")
-    if agent.definition.conversation is None:
-        raise _Refused("only an agent of the provider factory can chat")
-    return agent
+    try:
+        holder = await admitted_holder(socket, key.strip() if scheme.lower() == "bearer" else None)
+        agent = found(await node_of(socket).agents.get(holder.account_id, agent_id), "agent")
+        if agent.definition.conversation is None:
+            raise Problem(409, "only an agent of the provider factory can chat")
+    except Problem as error:
+        await current_visit().settle(error.status_code)
+        raise _Refused(error.detail) from None
+    await current_visit().settle(101)
+    return holder, agent
+
+
+async def _close_with_its_key(socket: WebSocket, holder: KeyHolder) -> None:
+    while True:
+        await asyncio.sleep(_KEY_CHECK_SECONDS)
+        with suppress(Unavailable):
+            if not await node_of(socket).keys.is_active(holder.key_id):
+                return await _refuse(socket, "the API key has expired or been revoked")
+
+
+async def _refuse(socket: WebSocket, cause: str) -> None:
+    await send_frame(socket, {"type": "error", "message": cause})
+    await close_socket(socket, _REFUSED)
 
 
 class _Chat:

@@ -46,6 +46,14 @@ wrapped_keys = Table(
     Column("wrapped", LargeBinary, primary_key=True),
 )
 
+# The keys that rotation has added. The first key, number 0, has no row.
+data_keys = Table(
+    "data_keys",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _time("in_use_since"),
+)
+
 accounts = Table(
     "accounts",
     metadata,
@@ -64,6 +72,8 @@ api_keys = Table(
     Column("last_four", Text, nullable=False),
     stamped("created_at"),
     _time("revoked_at"),
+    Column("scope", Text, nullable=False, server_default="admin"),
+    _time("expires_at"),
 )
 
 agents = Table(

@@ -1,39 +1,44 @@
 """Encryption at rest.
 
-One random data key encrypts everything. The database holds it only wrapped by secrets that live outside
-the database, so a dump alone opens nothing, and changing a secret rewrites one row.
+Random data keys encrypt everything. The database holds them only wrapped by secrets that live outside the
+database, so a dump alone opens nothing. Rotation adds a key and drops none: the log cannot be sealed again.
 """
 
 import base64
-import os
 from collections.abc import Sequence
 from hashlib import blake2b
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from sqlalchemy import delete, insert, select, text
+from sqlalchemy import insert
 
-from control_plane.storage.database import Database
-from control_plane.storage.tables import wrapped_keys
+from control_plane.storage.ciphers import cipher_for, decrypt, derive, encrypt
+from control_plane.storage.database import Database, Unavailable
+from control_plane.storage.key_ring import WrongSecret, extend_ring, open_ring, ring_in
+from control_plane.storage.tables import data_keys
 
-_NONCE_BYTES = 12
+__all__ = ["REFRESH_SECONDS", "StoredVault", "Vault", "WrongSecret", "can_open", "open_vault"]
 
-
-class WrongSecret(Exception):
-    """None of the secrets given opens this database's data key."""
+REFRESH_SECONDS = 2.0
 
 
 class Vault:
-    def __init__(self, data_key: bytes) -> None:
-        self._cipher = AESGCM(_derive(data_key, b"encrypt"))
-        self._hasher = blake2b(key=_derive(data_key, b"digest"), digest_size=12)
+    def __init__(self, first_key: bytes) -> None:
+        self.key_in_use = 0
+        self._ciphers = [cipher_for(first_key, b"encrypt")]
+        # Stored digests are what tells a redelivery, so they stay with the first key.
+        self._hasher = blake2b(key=derive(first_key, b"digest"), digest_size=12)
 
     def seal(self, plain: str, owner: bytes) -> str:
         """`owner` binds the result to one row, so it cannot be moved to another."""
-        return base64.b64encode(_encrypt(self._cipher, plain.encode(), owner)).decode()
+        number = self.key_in_use
+        sealed = base64.b64encode(encrypt(self._ciphers[number], plain.encode(), owner)).decode()
+        return f"{number}:{sealed}" if number else sealed
 
     def unseal(self, sealed: str, owner: bytes) -> str:
-        return _decrypt(self._cipher, base64.b64decode(sealed), owner).decode()
+        prefix, _, encoded = sealed.rpartition(":")
+        if (number := int(prefix or 0)) >= len(self._ciphers):
+            # This process was cut off from the database during a rotation, and is about to catch up.
+            raise Unavailable
+        return decrypt(self._ciphers[number], base64.b64decode(encoded), owner).decode()
 
     def hasher(self) -> blake2b:
         """A keyed hash. A plain one of text that holds a card number could be guessed."""
@@ -45,47 +50,54 @@ class Vault:
         return hasher.hexdigest()
 
 
-async def open_vault(database: Database, secrets: Sequence[str], retired: Sequence[str] = ()) -> Vault:
-    """Open the data key with any secret, and leave it wrapped by all of `secrets` and none of `retired`."""
+class StoredVault(Vault):
+    """One that follows the database's keys."""
+
+    def __init__(self, database: Database, secrets: Sequence[str], first_key: bytes) -> None:
+        super().__init__(first_key)
+        self._database = database
+        self._secrets = secrets
+
+    async def refresh(self) -> None:
+        [(newest, in_use)] = await self._database.run(
+            "SELECT coalesce(max(number), 0),"
+            " coalesce(max(number) FILTER (WHERE in_use_since IS NOT NULL), 0) FROM data_keys"
+        )
+        if newest >= len(self._ciphers):
+            ring = ring_in(await _wrapped(self._database), self._secrets)
+            self._ciphers = [cipher_for(key, b"encrypt") for key in ring]
+        self.key_in_use = max(self.key_in_use, in_use)
+
+    async def add_key(self, *, forget_other_secrets: bool = False) -> int:
+        """Every process can open with it after its next refresh. None seals with it yet."""
+        async with self._database.transaction() as connection:
+            number = await extend_ring(connection, self._secrets, forget_others=forget_other_secrets)
+            await connection.execute(insert(data_keys).values(number=number))
+        return number
+
+    async def use_key(self, number: int) -> None:
+        await self._database.run(
+            "UPDATE data_keys SET in_use_since = now() WHERE number = %(number)s", {"number": number}
+        )
+        await self.refresh()
+
+
+async def open_vault(database: Database, secrets: Sequence[str], retired: Sequence[str] = ()) -> StoredVault:
+    """Open the keys with any secret, and leave them wrapped by all of `secrets` and none of `retired`."""
     async with database.transaction() as connection:
-        await connection.execute(text("LOCK TABLE wrapped_keys IN EXCLUSIVE MODE"))
-        stored = list(await connection.scalars(select(wrapped_keys.c.wrapped)))
-        opened = {
-            secret: (wrapped, key)
-            for secret in (*secrets, *retired)
-            for wrapped in stored
-            if (key := _unwrap(secret, wrapped))
-        }
-        if stored and not opened:
-            raise WrongSecret
-        data_key = next((key for _, key in opened.values()), os.urandom(32))
-        for secret in set(secrets) - set(opened):
-            wrapped = _encrypt(_wrapper(secret), data_key, b"")
-            await connection.execute(insert(wrapped_keys).values(wrapped=wrapped))
-        for secret in set(opened) - set(secrets):
-            await connection.execute(delete(wrapped_keys).where(wrapped_keys.c.wrapped == opened[secret][0]))
-    return Vault(data_key)
+        first_key, *_ = await open_ring(connection, secrets, retired)
+    vault = StoredVault(database, secrets, first_key)
+    await vault.refresh()
+    return vault
 
 
-def _unwrap(secret: str, wrapped: bytes) -> bytes | None:
+async def can_open(database: Database, secrets: Sequence[str]) -> bool:
+    """Whether `open_vault` would succeed. This changes nothing."""
     try:
-        return _decrypt(_wrapper(secret), wrapped, b"")
-    except InvalidTag:
-        return None
+        return not (stored := await _wrapped(database)) or bool(ring_in(stored, secrets))
+    except WrongSecret:
+        return False
 
 
-def _wrapper(secret: str) -> AESGCM:
-    return AESGCM(_derive(secret.encode(), b"wrap"))
-
-
-def _derive(secret: bytes, purpose: bytes) -> bytes:
-    return blake2b(secret, person=purpose, digest_size=32).digest()
-
-
-def _encrypt(cipher: AESGCM, plain: bytes, owner: bytes) -> bytes:
-    nonce = os.urandom(_NONCE_BYTES)
-    return nonce + cipher.encrypt(nonce, plain, owner)
-
-
-def _decrypt(cipher: AESGCM, sealed: bytes, owner: bytes) -> bytes:
-    return cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], owner)
+async def _wrapped(database: Database) -> list[bytes]:
+    return [wrapped for (wrapped,) in await database.run("SELECT wrapped FROM wrapped_keys")]

@@ -13,8 +13,11 @@ from starlette.requests import HTTPConnection
 
 from adapters.guide import TokenUse
 from control_plane.accounts.keys import KeyHolder
+from control_plane.accounts.permits import permit
 from control_plane.agents.agent import Agent
+from control_plane.agents.tokens import as_shown_to
 from control_plane.node import Node
+from control_plane.observability import context
 from control_plane.paging import Position
 from control_plane.refusals.noting import attribute, note_wrong_token
 from control_plane.web.problems import Problem
@@ -51,22 +54,28 @@ async def _node(connection: HTTPConnection) -> Node:
 NodeDep = Annotated[Node, Depends(_node)]
 
 
-async def _holder(
-    connection: HTTPConnection,
-    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> KeyHolder:
-    vouched_for: KeyHolder | None = connection.scope.get(VOUCHED_FOR)
-    if vouched_for is not None:
-        return vouched_for
-    if bearer is None:
-        raise Problem(401, "send an API key as Authorization: Bearer <key>", _CHALLENGE)
-    holder = await node_of(connection).keys.holder_of(bearer.credentials)
+async def admitted_holder(connection: HTTPConnection, key: str | None) -> KeyHolder:
+    """Every request with a key or a session comes through here, once: a route has no check of its own."""
+    node = node_of(connection)
+    holder: KeyHolder | None = connection.scope.get(VOUCHED_FOR)
     if holder is None:
-        raise Problem(401, "the API key is unknown or revoked", _CHALLENGE)
+        if not key:
+            raise Problem(401, "send an API key as Authorization: Bearer <key>", _CHALLENGE)
+        if (holder := await node.keys.holder_of(key)) is None:
+            raise Problem(401, f"the API key {await node.keys.fault_of(key)}", _CHALLENGE)
+    context.about_account(holder.account_id)
+    await permit(connection, node.database, holder, "console" if VOUCHED_FOR in connection.scope else "api")
     return holder
 
 
-Holder = Annotated[KeyHolder, Depends(_holder)]
+async def permitted(
+    connection: HTTPConnection,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+) -> KeyHolder:
+    return await admitted_holder(connection, bearer.credentials if bearer else None)
+
+
+Holder = Annotated[KeyHolder, Depends(permitted)]
 
 
 async def _account(holder: Holder) -> UUID:
@@ -76,8 +85,8 @@ async def _account(holder: Holder) -> UUID:
 AccountId = Annotated[UUID, Depends(_account)]
 
 
-async def _own_agent(node: NodeDep, account_id: AccountId, agent_id: UUID) -> Agent:
-    return found(await node.agents.get(account_id, agent_id), "agent")
+async def _own_agent(node: NodeDep, holder: Holder, agent_id: UUID) -> Agent:
+    return as_shown_to(holder, found(await node.agents.get(holder.account_id, agent_id), "agent"))
 
 
 OwnAgent = Annotated[Agent, Depends(_own_agent)]
