@@ -1,6 +1,9 @@
 """What one process counts. A label's value is a word from this source, never one that a user chose."""
 
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Literal, get_args
 
 from prometheus_client import (
     CollectorRegistry,
@@ -14,6 +17,7 @@ from prometheus_client import (
 from control_plane.log.change import Change
 from reducer.events import WhisperIssued, WhisperUpdated
 
+Shed = Literal["rate_limited", "overloaded", "partial", "connections"]
 Fallback = Literal["log", "memory", "upstream_refused", "gate", "fault"]
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -37,7 +41,7 @@ REQUEST_SECONDS = _histogram("request_seconds", "Time until an answer began.", _
 OPEN_SOCKETS = Gauge("sidecar_open_sockets", "WebSockets that clients hold open.", registry=REGISTRY)
 JOBS = _counter("jobs", "Jobs run.", "kind", "outcome")
 JOB_SECONDS = _histogram("job_seconds", "Time that a job ran.", _SLOW, "kind")
-MODEL_CALLS = _counter("model_calls", "Questions to supervisor models.", "role", "outcome")
+MODEL_CALLS = _counter("model_calls", "Requests to models.", "role", "outcome")
 MODEL_SECONDS = _histogram("model_seconds", "Time until a model answered or failed.", _SLOW, "role")
 MODEL_TOKENS = _counter("model_tokens", "Tokens of supervisor models.", "role", "direction")
 LOOP_LAG = _histogram("event_loop_lag_seconds", "How late a timer fired.", _QUICK)
@@ -53,6 +57,15 @@ _WHISPER_SECONDS = _histogram(
 _SHED = _counter("shed", "Input turned away or dropped for want of capacity or allowance.", "reason")
 _REFUSED = _counter("refused", "Input to agents' URLs that was not accepted.", "reason")
 _FALLBACKS = _counter("proxy_fallbacks", "Proxied requests that went on with less supervision.", "cause")
+
+# A series that began at 1 would show no increase, and raise no alert.
+for _instrument, _values in (
+    (_SHED, get_args(Shed)),
+    (_FALLBACKS, get_args(Fallback)),
+    (LOG_LINES, ["ERROR"]),
+):
+    for _value in _values:
+        _instrument.labels(_value)
 
 _OF_A_WHISPER = frozenset({WhisperIssued, WhisperUpdated})
 
@@ -71,7 +84,7 @@ def committed(changes: int, seconds: float) -> None:
     _COMMIT_SECONDS.observe(seconds)
 
 
-def shed(reason: str) -> None:
+def shed(reason: Shed) -> None:
     _SHED.labels(reason).inc()
 
 
@@ -81,6 +94,21 @@ def refused(reason: str) -> None:
 
 def proxy_fell_back(cause: Fallback) -> None:
     _FALLBACKS.labels(cause).inc()
+
+
+@contextmanager
+def talker_asked() -> Iterator[None]:
+    """Around one request to the model that speaks, for the proxy or for a factory agent."""
+    began, outcome = perf_counter(), "cancelled"
+    try:
+        yield
+        outcome = "answered"
+    except Exception:
+        outcome = "error"
+        raise
+    finally:
+        MODEL_CALLS.labels("talker", outcome).inc()
+        MODEL_SECONDS.labels("talker").observe(perf_counter() - began)
 
 
 def _count_whisper(change: Change, event: WhisperIssued | WhisperUpdated) -> None:

@@ -26,10 +26,10 @@ _UNANSWERED = 499
 
 def observed(app: ASGIApp, node: Node) -> ASGIApp:
     watch(node, "api")
-    return _Observed(app, is_traced=node.settings.traces)
+    return Observed(app, is_traced=node.settings.traces)
 
 
-class _Observed:
+class Observed:
     def __init__(self, app: ASGIApp, *, is_traced: bool) -> None:
         self._app = app
         self._is_traced = is_traced

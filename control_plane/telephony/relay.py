@@ -45,7 +45,7 @@ async def relay(socket: WebSocket, account_id: UUID) -> None:
         await socket.accept()
         call = await _admit(node, socket, account_id)
     except (Unauthentic, Unavailable, TimeoutError) as error:
-        logger.warning("a relay socket is refused: %s", str(error) or "no setup message came")
+        logger.warning("a relay socket is refused: %s", error)
         await close_socket(socket, _POLICY_VIOLATION)
         return
     except WebSocketDisconnect:

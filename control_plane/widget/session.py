@@ -14,7 +14,6 @@ from control_plane.widget.settings import MAX_MESSAGE_CHARACTERS
 from control_plane.widget.voice import Voice, open_voice, why_no_voice
 from control_plane.widget.wire import BadFrame, Microphone, Shown, Typed, Wire
 from inference.endpoint import Rejected
-from reducer.redaction import redact_text
 
 logger = logging.getLogger(__name__)
 
@@ -174,6 +173,6 @@ class Session:
         return audio if self._listener else None
 
     async def _fall_back_to_text(self, part: str, error: Rejected) -> None:
-        logger.warning("%s failed in call %s: %s", part, self._conversation.call.id, redact_text(str(error)))
+        logger.warning("%s failed in call %s: %s", part, self._conversation.call.id, error)
         self._stop_listening()
         await self._wire.send("voice_failed", part=part)

@@ -31,7 +31,7 @@ _CURES = {
     r"pg_hba": "Allow this machine and user in its pg_hba.conf, or add ?sslmode=require to the URL.",
     r"starting up|shutting down|recovery": "Wait for it to start, and read its own log if that lasts.",
     r"permission denied for": "Connect as the user who owns the database and its tables.",
-    r"resolve|translate": "Correct the host in SIDECAR_DATABASE_URL. Percent-encode any @ or / in the password.",
+    r"resolve|translate": "Correct the host in SIDECAR_DATABASE_URL. Percent-encode an @ in the password.",
     r"statement timeout": "Let a migration or a long transaction end, and run this again.",
     r"": "Start it, or correct the host and port in SIDECAR_DATABASE_URL.",
 }
@@ -97,8 +97,8 @@ def _connections(connection: Connection, most: int) -> Iterator[Check]:
     )
     allowed = most if own_limit is None else min(most, own_limit)
     cure = (
-        f"Raise max_connections, and any limit of the role or database, to {_CONNECTIONS_OF_A_PROCESS} for each "
-        "process. A worker is two."
+        f"Raise max_connections, and any limit of the role or database, to {_CONNECTIONS_OF_A_PROCESS} "
+        "for each process. A worker is two."
     )
     if allowed < _CONNECTIONS_OF_A_PROCESS:
         yield Check("wrong", f"Postgres allows only {allowed} connections.", cure)
@@ -152,6 +152,6 @@ def _secret(connection: Connection, deployment: Deployment) -> Check:
         return Check(
             "wrong",
             "The database's secrets are encrypted with another key.",
-            "Set SIDECAR_SECRET_KEY to the other nodes' value, or to the secret.key in the first data folder.",
+            "Set SIDECAR_SECRET_KEY to the other nodes' value, or to the first data folder's secret.key.",
         )
     return Check("ok", "The secret key opens the agents' secrets.")

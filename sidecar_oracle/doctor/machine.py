@@ -23,7 +23,7 @@ def checks(deployment: Deployment) -> Iterator[Check]:
     if limit != resource.RLIM_INFINITY and limit < _ENOUGH_FILES:
         yield Check(
             "note",
-            f"A process may open {limit:,} files, which about {limit // _FILES_PER_CALL:,} live calls can use up.",
+            f"A process may open {limit:,} files, which {limit // _FILES_PER_CALL:,} calls can use up.",
             "Raise it for the server: `ulimit -n 65536`, or LimitNOFILE=65536 under systemd.",
         )
 

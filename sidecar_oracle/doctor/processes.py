@@ -39,7 +39,7 @@ def clock(whose: str, ahead: float) -> Iterator[Check]:
     if abs(ahead) > _SKEW_SECONDS:
         yield Check(
             "wrong",
-            f"{whose} has a clock {abs(ahead):,.0f} s {'ahead of' if ahead > 0 else 'behind'} the database's, "
+            f"{whose}'s clock is {abs(ahead):,.0f} s {'ahead of' if ahead > 0 else 'behind'} Postgres's, "
             "so whispers and signatures expire at the wrong time.",
             "Run NTP on both machines.",
         )
@@ -69,8 +69,8 @@ async def _work(database: Database) -> list[Check]:
     overdue = [
         Check(
             "wrong",
-            f"Jobs of kind {each.kind} are waiting: {each.jobs:,}, the oldest for {each.oldest_seconds:,.0f} s.",
-            "Check that workers and a scheduler run on this Redis, and read their logs. If they are busy, add one.",
+            f"Waiting {each.kind} jobs: {each.jobs:,}, the oldest for {each.oldest_seconds:,.0f} s.",
+            "Check that workers and a scheduler use this Redis, and read their logs. If busy, add a worker.",
         )
         for each in await standing.backlog(database)
         if each.oldest_seconds > _OVERDUE_SECONDS
