@@ -173,6 +173,6 @@ async def _mark(node: Node, call: CallRow, *, is_done: bool) -> CallBackView:
 
 @router.delete("/{call_id}", status_code=204)
 async def erase_call(node: NodeDep, store: Store, call: OwnCall) -> None:
-    """Erase the call's events, raw input and report for good."""
+    """Erase the call for good, with all that quotes it. An appointment to come goes once it is over."""
     await store.erase(call.id)
     node.log.forget(call.id)

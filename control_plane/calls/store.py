@@ -8,24 +8,22 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Row, Select, delete, func, select, update
+from sqlalchemy import ColumnElement, Row, Select, func, select
 
 from adapters.base import Message
 from control_plane.calls.filters import BEGAN_AT, CallFilter
 from control_plane.calls.search.excerpt import Passage, excerpt_of
 from control_plane.calls.search.matching import matches, matching_ids, speech_of
 from control_plane.calls.search.query import Search
+from control_plane.erasure.calls import erase_calls
 from control_plane.log.raw import unpack
 from control_plane.log.ref import CallRef
 from control_plane.paging import Position, newest_first
-from control_plane.storage.all_tables import metadata
 from control_plane.storage.database import Database
 from control_plane.storage.tables import calls, raw_inputs, raw_pieces
 
 CallRow = Row[Any]
 
-_ABOUT_ONE_CALL = [table for table in reversed(metadata.sorted_tables) if "call_id" in table.c]
-_KEPT_IN_A_TOMBSTONE = ("id", "account_id", "agent_id", "last_seq", "created_at")
 _TRIED_IN_TURN = 2000
 
 
@@ -119,19 +117,7 @@ class CallStore:
         ]
 
     async def erase(self, call_id: UUID) -> bool:
-        """Delete all that is known of a call. Its row stays, emptied, to turn later deliveries away."""
-        emptied: dict[str, Any] = {
-            column.name: None for column in calls.c if column.name not in _KEPT_IN_A_TOMBSTONE
-        }
-        emptied |= {"status": "erased", "provider_call_id": "", "updated_at": func.now()}
-        async with self._database.transaction() as connection:
-            marked = await connection.execute(
-                update(calls).where(self._visible, calls.c.id == call_id).values(emptied)
-            )
-            if marked.rowcount:
-                for table in _ABOUT_ONE_CALL:
-                    await connection.execute(delete(table).where(table.c.call_id == call_id))
-        return bool(marked.rowcount)
+        return bool(await erase_calls(self._database, self._account_id, [call_id]))
 
 
 async def find_in_any_account(database: Database, call_id: str) -> list[CallRow]:

@@ -112,17 +112,19 @@ class CampaignStore:
                     .where(held, contacts.c.status != "done", contacts.c.number.in_(withdrawn))
                     .values(status="done", outcome="cancelled", detail="a later list said not to call")
                 )
+            # An erased contact leaves a gap, so the last position may be more than the count.
+            last = await connection.scalar(select(func.max(contacts.c.position)).where(held)) or 0
             new = [contact for contact in offered if contact.number not in known]
             if len(known) + len(new) > MAX_ROWS:
                 raise TooLarge(f"a campaign may have at most {MAX_ROWS:,} contacts")
             for start in range(0, len(new), _ROWS_AT_ONCE):
-                batch = enumerate(new[start : start + _ROWS_AT_ONCE], len(known) + start + 1)
+                batch = enumerate(new[start : start + _ROWS_AT_ONCE], last + start + 1)
                 await connection.execute(insert(contacts), [_row(campaign_id, *each) for each in batch])
             is_listed = listed(self._account_id, contacts.c.number)
             barred = set(
                 await connection.scalars(
                     update(contacts)
-                    .where(held, contacts.c.position > len(known), is_listed)
+                    .where(held, contacts.c.position > last, is_listed)
                     .values(status="done", outcome="do_not_call")
                     .returning(contacts.c.number)
                 )

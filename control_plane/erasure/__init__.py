@@ -1,1 +1,1 @@
-"""Erasing all that is known of a caller."""
+"""Erasing a call, or all that is known of a caller."""

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     ForeignKey,
@@ -11,6 +12,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     Uuid,
+    func,
     text,
 )
 from sqlalchemy.dialects.postgresql import ExcludeConstraint
@@ -26,7 +28,7 @@ appointment_books = Table(
     UniqueConstraint("account_id", "name"),
 )
 
-# An appointment outlives the erasure of the call that made it, so no column is named `call_id`.
+# One that is still to come outlives the erasure of the call that made it, so no column is named `call_id`.
 appointments = Table(
     "appointments",
     metadata,
@@ -41,7 +43,10 @@ appointments = Table(
     Column("notes", Text),
     Column("booked_in_call", Uuid),
     stamped("created_at"),
+    Column("erase_when_over", Boolean, nullable=False, server_default="false"),
     Index("appointments_by_time", "book_id", "starts_at", "id"),
+    Index("appointments_by_call", "booked_in_call"),
+    Index("appointments_to_erase", "ends_at", postgresql_where=text("erase_when_over")),
     # Equality of plain numbers would need the btree_gist extension. Overlap of ranges needs none.
     ExcludeConstraint(
         (text("int8range(book_id, book_id, '[]')"), "&&"),
@@ -50,6 +55,8 @@ appointments = Table(
         name="appointments_never_overlap",
     ),
 )
+
+is_to_come = (appointments.c.status == "booked") & (appointments.c.ends_at > func.now())
 
 caller_messages = Table(
     "caller_messages",

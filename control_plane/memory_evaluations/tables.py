@@ -1,4 +1,5 @@
 from sqlalchemy import JSON, Column, ForeignKey, Index, Table, Text, Uuid
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from control_plane.storage.tables import metadata, stamped
 
@@ -12,5 +13,7 @@ evaluations = Table(
     Column("summary", JSON, nullable=False),
     Column("report", Text, nullable=False),
     stamped("created_at"),
+    # The ids that the report gives the calls whose words it holds.
+    Column("quoted_calls", ARRAY(Text), nullable=False, server_default="{}"),
     Index("memory_evaluations_by_account", "account_id", "created_at", "id"),
 )

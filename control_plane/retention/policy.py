@@ -45,10 +45,10 @@ class Preview(BaseModel):
 
 
 def is_due(account_id: UUID | ColumnElement[UUID], days: int | ColumnElement[int]) -> ColumnElement[bool]:
-    return and_(calls.c.account_id == account_id, _HAS_ENDED, calls.c.created_at < _cutoff(days))
+    return and_(calls.c.account_id == account_id, _HAS_ENDED, calls.c.created_at < cutoff(days))
 
 
-def _cutoff(days: int | ColumnElement[int]) -> ColumnElement[datetime]:
+def cutoff(days: int | ColumnElement[int]) -> ColumnElement[datetime]:
     return func.now() - func.make_interval(0, 0, 0, days)
 
 
@@ -78,7 +78,7 @@ class RetentionStore:
     async def preview(self, days: int) -> Preview:
         due = is_due(self._account_id, days)
         query = select(
-            _cutoff(days).label("stored_before"),
+            cutoff(days).label("stored_before"),
             func.count().filter(due).label("calls_due"),
             func.count().filter(due, calls.c.is_test).label("test_calls_due"),
             func.count()

@@ -1,5 +1,6 @@
 """Recordings are moved from Twilio to our database, so that erasing a call leaves no copy in either."""
 
+import asyncio
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -16,6 +17,7 @@ from control_plane.supervision import steps
 from control_plane.telephony.accounts import phone_account
 from control_plane.telephony.errors import NotAtTwilio
 from control_plane.telephony.once import after, age_seconds
+from control_plane.telephony.sealed_audio import open_audio, seal_audio
 from control_plane.telephony.tables import recording_pickups, recordings
 from control_plane.telephony.twilio_api import Twilio
 from reducer.events import RecordingAvailable
@@ -24,6 +26,7 @@ _FIRST_LOOK_SECONDS = 60
 _NO_AUDIO = ("absent", "failed", "deleted")
 # Longer than any call, with time for Twilio to process it.
 _STOP_LOOKING_SECONDS = 6 * 3600
+_SEALED_AT_ONCE = 10
 
 
 async def expect(node: Node, account_id: UUID, agent_id: UUID, call_sid: str, seconds: float) -> None:
@@ -67,20 +70,32 @@ async def pick_up(node: Node, pickup: Row[Any]) -> None:
 
 
 async def audio_of(node: Node, call_id: UUID) -> bytes | None:
-    query = select(recordings.c.audio).where(recordings.c.call_id == call_id)
+    query = select(recordings.c.audio, recordings.c.sealed_key).where(recordings.c.call_id == call_id)
     async with node.database.transaction() as connection:
-        audio: bytes | None = await connection.scalar(query.order_by(recordings.c.created_at).limit(1))
-    return audio
+        row = (await connection.execute(query.order_by(recordings.c.created_at).limit(1))).first()
+    return None if row is None else await asyncio.to_thread(open_audio, node.vault, call_id, *row)
+
+
+async def seal_old_ones(node: Node) -> None:
+    """Encrypt a few of the recordings that an earlier release stored."""
+    plain = select(recordings).where(recordings.c.sealed_key.is_(None)).limit(1)
+    for _ in range(_SEALED_AT_ONCE):
+        async with node.database.transaction() as connection:
+            if (row := (await connection.execute(plain.with_for_update(skip_locked=True))).first()) is None:
+                return
+            sealed = await asyncio.to_thread(seal_audio, node.vault, row.call_id, row.audio)
+            this = update(recordings).filter_by(call_id=row.call_id, sid=row.sid)
+            await connection.execute(this.values(sealed))
 
 
 async def _move(node: Node, twilio: Twilio, agent: Agent, call_sid: str, sid: str) -> None:
     call = agent.call(call_sid)
     is_kept = select(calls.c.id).where(calls.c.id == call.id, calls.c.status != "erased")
-    audio = await twilio.download_recording(sid)
+    sealed = await asyncio.to_thread(seal_audio, node.vault, call.id, await twilio.download_recording(sid))
     async with node.database.transaction() as connection:
         # The lock makes an erasure either come first, or wait and then delete this row too.
         if is_stored := await connection.scalar(is_kept.with_for_update(read=True)) is not None:
-            row = insert(recordings).values(call_id=call.id, sid=sid, audio=audio)
+            row = insert(recordings).values(call_id=call.id, sid=sid, **sealed)
             await connection.execute(row.on_conflict_do_nothing())
     if is_stored:
         await node.supervisor.apply(agent, call, partial(_announce, node, agent))

@@ -122,4 +122,6 @@ recordings = Table(
     Column("sid", Text, primary_key=True),
     Column("audio", LargeBinary, nullable=False),
     stamped("created_at"),
+    Column("sealed_key", Text),
+    Index("recordings_to_seal", "call_id", postgresql_where=text("sealed_key IS NULL")),
 )

@@ -30,6 +30,7 @@ async def tend(node: Node) -> None:
     for table, step in _STEPS.items():
         for row in await _claim(node, table):
             node.background.start(_run(node, table, step, row))
+    await recordings.seal_old_ones(node)
 
 
 async def _claim(node: Node, table: Table) -> list[Row[Any]]:

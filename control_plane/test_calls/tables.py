@@ -1,4 +1,4 @@
-from sqlalchemy import JSON, Column, DateTime, ForeignKey, Index, Integer, Table, Text, Uuid
+from sqlalchemy import ARRAY, JSON, Column, DateTime, ForeignKey, Index, Integer, Table, Text, Uuid, text
 
 from control_plane.storage.tables import metadata, stamped
 
@@ -17,7 +17,10 @@ runs = Table(
     Column("error", Text),
     stamped("created_at"),
     Column("finished_at", DateTime(timezone=True)),
+    # Those that replay a call which was erased while the run lasted.
+    Column("scenarios_to_erase", ARRAY(Integer)),
     Index("test_runs_by_account", "account_id", "created_at", "id"),
+    Index("test_runs_to_erase", "id", postgresql_where=text("scenarios_to_erase IS NOT NULL")),
 )
 
 # A result quotes its call, and is erased with it.

@@ -73,6 +73,15 @@ def explained(what_failed: str) -> Iterator[None]:
         raise StartupError(f"{what_failed}: {cause}.") from error
 
 
+def sync_folder(folder: Path) -> None:
+    """Make the names in it survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def socket_folder(home: Path) -> Path:
     """Inside a server's own folder if that path will do, or else under /tmp."""
     if _FIT_FOR_SOCKETS.fullmatch(str(home)):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sidecar_oracle.private.binaries import postgres_programs, server_environment
 from sidecar_oracle.private.errors import StartupError
+from sidecar_oracle.private.folder import sync_folder
 from sidecar_oracle.private.tether import Tethered, last_words
 
 _DESCRIPTORS = Path("/proc/self/fd")
@@ -129,11 +130,7 @@ def _initialise(cluster: Path, programs: Path, user: tuple[int, int] | None, loc
         if stack.enter_context(initdb).wait() != 0:
             raise StartupError(f"Cannot create a database in {cluster}: {last_words(log)} (see {log}).")
     draft.rename(cluster)
-    parent = os.open(cluster.parent, os.O_RDONLY)
-    try:
-        os.fsync(parent)
-    finally:
-        os.close(parent)
+    sync_folder(cluster.parent)
 
 
 def _forget_dead_server(cluster: Path, run: Path) -> None:

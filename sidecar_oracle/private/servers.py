@@ -3,7 +3,7 @@
 import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from sidecar_oracle.private import postgres, redis
@@ -90,17 +90,32 @@ def running_urls(data_dir: Path) -> tuple[str | None, str | None]:
     )
 
 
+def has_database(data_dir: Path) -> bool:
+    return (_home(data_dir, "postgres") / "data").exists()
+
+
+@contextmanager
+def no_postgres_in(data_dir: Path) -> Iterator[None]:
+    """Wait for the last Postgres here to go, and keep another from starting."""
+    with _vacated(_home(data_dir, "postgres")):
+        yield
+
+
 def _home(data_dir: Path, name: str) -> Path:
     return Path(data_dir).expanduser().resolve() / name
 
 
 def _move_in(home: Path, stack: ExitStack) -> tuple[int, Path]:
-    """Wait for every process of the last server here to go. Gives the lock and an empty socket folder."""
+    """Gives the lock and an empty socket folder."""
+    return stack.enter_context(_vacated(home)), stack.enter_context(fresh_socket_folder(home))
+
+
+def _vacated(home: Path) -> AbstractContextManager[int]:
+    """Wait for every process of the last server here to go."""
     home.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     make_private(home)
     busy = f"A server is still running in {home}: stop it, or pass another --data-dir."
-    lock = stack.enter_context(shared_with_children(home / "lock", patience=_OLD_SERVER_SECONDS, busy=busy))
-    return lock, stack.enter_context(fresh_socket_folder(home))
+    return shared_with_children(home / "lock", patience=_OLD_SERVER_SECONDS, busy=busy)
 
 
 def _listens(path: Path) -> bool:

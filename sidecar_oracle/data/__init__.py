@@ -1,0 +1,1 @@
+"""Stored data from the command line: erasing, exporting, backing up and restoring."""
