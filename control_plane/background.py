@@ -3,7 +3,10 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
+
+from control_plane.observability import context
 
 logger = logging.getLogger(__name__)
 
@@ -38,11 +41,13 @@ class Background:
         self._loops.add(asyncio.create_task(self._repeat(step, pause)))
 
     async def drain(self, patience: float) -> None:
-        """Stop the loops, and give the other tasks some time to finish."""
+        """Stop the loops, and give the other tasks some time to finish, with those that they start."""
         for loop in self._loops:
             loop.cancel()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=patience)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while self._tasks:
+                    await asyncio.wait(self._tasks)
         await self.cancel()
 
     async def cancel(self) -> None:
@@ -56,6 +61,7 @@ class Background:
     async def _repeat(self, step: Callable[[], Awaitable[object]], pause: float) -> None:
         is_failing = False
         while True:
+            context.about(None)
             try:
                 await step()
                 is_failing = False

@@ -27,7 +27,8 @@ from sidecar_oracle.private.tether import Tethered
 logger = logging.getLogger(__name__)
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
-_DRAIN_SECONDS = 10
+_WORKER_GRACE_SECONDS = 10
+_LAST_REQUESTS_SECONDS = 5
 _IDLE_CONNECTION_SECONDS = 75  # Longer than a load balancer's usual minute, so that it closes first.
 
 
@@ -84,7 +85,13 @@ def everything(deployment: Deployment) -> Iterator[Deployment]:
     with owned(deployment) as deployment:
         # -P keeps a folder's own `adapters/` from standing in for ours.
         command = [sys.executable, "-P", "-m", "sidecar_oracle", "worker"]
-        with Tethered(command, name="the worker", env=deployment.environment(), restart=True):
+        with Tethered(
+            command,
+            name="the worker",
+            env=deployment.environment(),
+            restart=True,
+            grace=_WORKER_GRACE_SECONDS,
+        ):
             yield deployment
 
 
@@ -123,11 +130,14 @@ class _Server(uvicorn.Server):
 async def api_node(
     deployment: Deployment, listener: socket.socket, *, is_demo: bool = False
 ) -> AsyncIterator[Node]:
-    """Serve for as long as the block lasts, then finish the requests in hand."""
+    """Serve for as long as the block lasts, then drain."""
     from console.app import Console
+    from control_plane.admission.connections import limited_protocol
     from control_plane.admission.door import admitting
     from control_plane.factory.conversation import Factory
     from control_plane.observability.requests import observed
+    from control_plane.presence.draining import Drain
+    from control_plane.presence.roll import Roll
     from control_plane.proxy.core import Proxy
     from control_plane.web.app import create_app
 
@@ -143,8 +153,10 @@ async def api_node(
         proxy.start()
         factory = Factory(node, proxy)
         console = Console(create_app(node, proxy, factory), is_demo=is_demo)
+        drain = Drain(observed(admitting(console, node), node))
         config = uvicorn.Config(
-            observed(admitting(console, node), node),
+            drain,
+            http=limited_protocol(node.settings.max_connections),
             log_config=None,
             access_log=False,  # Paths hold tokens.
             lifespan="off",
@@ -152,20 +164,24 @@ async def api_node(
             server_header=False,
             ws_max_size=MAX_WEBHOOK_BYTES,
             timeout_keep_alive=_IDLE_CONNECTION_SECONDS,
-            timeout_graceful_shutdown=_DRAIN_SECONDS,
+            timeout_graceful_shutdown=_LAST_REQUESTS_SECONDS,
         )
         server = _Server(config)
+        roll = Roll(node, f"{socket.gethostname()} {address_of(listener)}")
+        await roll.join()
         serving = asyncio.create_task(server.serve([listener]))
         # What is loaded by now lasts. Leaving it out of collections keeps their pauses short.
         gc.freeze()
         try:
             yield node
         finally:
+            await drain.run(notice=node.settings.drain_notice_seconds, patience=node.settings.drain_seconds)
             server.should_exit = True
             console.close()
             await asyncio.gather(serving, follower.stop())
             await factory.close()
             proxy.close()
+            await roll.leave()
 
 
 async def until_stopped() -> None:
@@ -186,14 +202,16 @@ async def _serve_until_stopped(deployment: Deployment, listener: socket.socket) 
 
 
 async def _schedule_until_stopped(deployment: Deployment) -> None:
+    from control_plane.observability.processes import watch
     from control_plane.work.scheduler import Scheduler
 
     async with deployment.node() as node:
         Scheduler(node).start()
+        watch(node, "scheduler")
         logger.info("the scheduler is running")
         await until_stopped()
 
 
 def _begin(deployment: Deployment) -> None:
-    configure_logging(deployment.settings.log_level)
+    configure_logging(deployment.settings.log_level, deployment.settings.log_format)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

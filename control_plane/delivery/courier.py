@@ -18,10 +18,13 @@ from control_plane.delivery.outlets import Outlets
 from control_plane.delivery.sending import Outcome
 from control_plane.directives.assignment import withholding
 from control_plane.log.call_log import CallLog, Erased
+from control_plane.log.change import Change
+from control_plane.log.commit_statement import WHISPER_CHANNEL
 from control_plane.log.ref import CallRef
-from control_plane.log.writer import WHISPER_CHANNEL
+from control_plane.observability import context
+from control_plane.observability.traces import span
 from control_plane.outbound import Outbound
-from control_plane.storage.database import Database
+from control_plane.storage.database import Database, Unavailable
 from control_plane.storage.vault import Vault
 from reducer.events import WhisperUpdated
 from reducer.reflexes import still_applies
@@ -31,6 +34,7 @@ _PAUSES_BETWEEN_TRIES = (0.05, 0.2, 0.8)
 # How long a whisper waits for the one before it, which may be stuck.
 _KEEP_ORDER_SECONDS = 1.0
 _CLAIM_SECONDS = (len(_PAUSES_BETWEEN_TRIES) + 1) * sending.ATTEMPT_SECONDS + 3
+_RECORD_AGAIN_SECONDS = 0.5
 _ABANDONED = Outcome("failed", "its sender stopped before recording the outcome, so it is not sent again")
 
 Plan = ControlPost | ApiRequest | Frame | Outcome
@@ -63,7 +67,7 @@ class Courier:
             earlier = self._under_way.get(call.id, {})
             if whisper_id in earlier or isinstance(self._plan(agent, call, state, whisper_id), Wait):
                 continue
-            task = self._background.start(self._deliver(agent, call, state, whisper_id, [*earlier.values()]))
+            task = self._background.start(self._deliver(agent, call, whisper_id, [*earlier.values()]))
             self._under_way[call.id] = earlier | {whisper_id: task}
             started.append(task)
         return started
@@ -89,8 +93,14 @@ class Courier:
                 self._background.start(self.catch_up(call))
 
     async def _pick_up(self, overdue: Overdue) -> None:
+        def abandon(change: Change) -> None:
+            # Its sender may have recorded the outcome after all.
+            if overdue.whisper_id in change.state.waiting:
+                change.add(_update(overdue.whisper_id, _ABANDONED))
+
         if overdue.claimed:
-            await self._record(overdue.call, overdue.whisper_id, _ABANDONED)
+            with suppress(Erased):
+                await self._log.append(overdue.call, abandon, at_least=overdue.last_seq)
         else:
             await self.catch_up(overdue.call, at_least=overdue.last_seq)
 
@@ -113,21 +123,26 @@ class Courier:
         return action
 
     async def _deliver(
-        self, agent: Agent, call: CallRef, state: CallState, whisper_id: str, after: list[asyncio.Task[None]]
+        self, agent: Agent, call: CallRef, whisper_id: str, after: list[asyncio.Task[None]]
     ) -> None:
+        context.about(call)
         try:
             if after:
                 await asyncio.wait(after, timeout=_KEEP_ORDER_SECONDS)
-            if await self._outbox.claim(call.id, whisper_id, _CLAIM_SECONDS):
-                await self._send_claimed(agent, call, state, whisper_id)
+            if last_seq := await self._outbox.claim(call.id, whisper_id, _CLAIM_SECONDS):
+                with span("whisper"), suppress(Erased):
+                    await self._send_claimed(agent, call, whisper_id, last_seq)
         finally:
             del self._under_way[call.id][whisper_id]
             if not self._under_way[call.id]:
                 del self._under_way[call.id]
 
-    async def _send_claimed(self, agent: Agent, call: CallRef, state: CallState, whisper_id: str) -> None:
+    async def _send_claimed(self, agent: Agent, call: CallRef, whisper_id: str, last_seq: int) -> None:
+        """Each try is planned from the log as it is then, since the call may move on through another node."""
+        state = await self._log.state(call.id, at_least=last_seq)
         for pause in (*_PAUSES_BETWEEN_TRIES, None):
-            state = self._log.cached(call.id) or state
+            if whisper_id not in state.waiting:
+                return
             plan = self._plan(agent, call, state, whisper_id)
             if isinstance(plan, Wait):
                 await self._outbox.release(call.id, whisper_id)
@@ -137,6 +152,7 @@ class Courier:
                 break
             await self._record(call, whisper_id, outcome)
             await asyncio.sleep(pause)
+            state = await self._log.state(call.id)
         is_spent = outcome.status == "issued"
         await self._record(call, whisper_id, outcome._replace(status="failed") if is_spent else outcome)
 
@@ -160,8 +176,18 @@ class Courier:
         return plan
 
     async def _record(self, call: CallRef, whisper_id: str, outcome: Outcome) -> None:
-        event = WhisperUpdated(
-            whisper_id=whisper_id, status=outcome.status, detail=outcome.detail, at=time.time()
-        )
-        with suppress(Erased):
-            await self._log.append(call, lambda change: change.add(event))
+        """Only this node knows the outcome, so it waits out a restart of the database."""
+        event, gives_up_at = _update(whisper_id, outcome), time.monotonic() + _CLAIM_SECONDS
+        while True:
+            try:
+                with suppress(Erased):
+                    await self._log.append(call, lambda change: change.add(event))
+                return
+            except Unavailable:
+                if time.monotonic() > gives_up_at:
+                    raise
+            await asyncio.sleep(_RECORD_AGAIN_SECONDS)
+
+
+def _update(whisper_id: str, outcome: Outcome) -> WhisperUpdated:
+    return WhisperUpdated(whisper_id=whisper_id, status=outcome.status, detail=outcome.detail, at=time.time())

@@ -20,14 +20,18 @@ class Outbox:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def claim(self, call_id: UUID, whisper_id: str, seconds: float) -> bool:
-        """The sole right to send a whisper. It never passes to another node, so none is sent twice."""
+    async def claim(self, call_id: UUID, whisper_id: str, seconds: float) -> int | None:
+        """The sole right to send a whisper. It never passes to another node, so none is sent twice.
+
+        Gives where the call's log ends, or None if the right is not to be had.
+        """
         rows = await self._database.run(
             "UPDATE outbox SET claimed = true, due_at = now() + make_interval(secs => %(seconds)s)"
-            " WHERE call_id = %(call)s AND whisper_id = %(whisper)s AND NOT claimed RETURNING 1",
+            " WHERE call_id = %(call)s AND whisper_id = %(whisper)s AND NOT claimed"
+            " RETURNING (SELECT last_seq FROM calls WHERE id = call_id)",
             {"call": call_id, "whisper": whisper_id, "seconds": seconds},
         )
-        return bool(rows)
+        return rows[0][0] if rows else None
 
     async def release(self, call_id: UUID, whisper_id: str) -> None:
         """Give up a claim under which nothing was sent."""

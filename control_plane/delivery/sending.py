@@ -15,8 +15,8 @@ from reducer.decisions import DeliveryStatus
 
 ATTEMPT_SECONDS = 3.0
 
-# A gateway's time-out is not among these: the platform may have acted on the request.
-_WORTH_ANOTHER_TRY = frozenset({429, 500, 502, 503})
+# A gateway's 502 or 504 is not among these: the platform may have acted, and its answer been lost.
+_WORTH_ANOTHER_TRY = frozenset({429, 500, 503})
 
 
 class Outcome(NamedTuple):
@@ -63,7 +63,10 @@ async def _outcome(answer: Awaitable[Reply]) -> Outcome:
 async def forward(outlet: Outlet, whisper_id: str, frame: Frame) -> Outcome:
     try:
         async with asyncio.timeout(ATTEMPT_SECONDS):
-            await outlet.send(whisper_id, frame.message)
+            try:
+                await outlet.send(whisper_id, frame.message)
+            except ConnectionError:
+                return Outcome("issued", "the socket had closed")
             # A client applies each id once.
             for number, message in enumerate(frame.followed_by, start=2):
                 await outlet.send(f"{whisper_id}.{number}", message)

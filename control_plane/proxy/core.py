@@ -16,6 +16,7 @@ from control_plane.limits import TooLarge
 from control_plane.log.ref import CallRef
 from control_plane.memory.service import MemoryService
 from control_plane.node import Node
+from control_plane.observability import context, metrics
 from control_plane.outbound import Outbound
 from control_plane.proxy import notes
 from control_plane.proxy.exchange import Exchange
@@ -89,6 +90,7 @@ class Proxy:
         parameters: dict[str, Any],
         messages: Sequence[ChatMessage],
     ) -> Stream:
+        context.about(call)
         exchange = Exchange(node, agent, upstream, parameters, messages)
         store_request = cache(partial(self._store_request, exchange, call))
         is_whole = False
@@ -114,7 +116,7 @@ class Proxy:
         agent, settings = exchange.agent, exchange.agent.definition.proxy
         try:
             exchange.asked = self._asked(agent, exchange.original, exchange.parameters)
-            if agent.definition.mode == "observe":
+            if agent.definition.mode == "observe" or self._node.intake.is_overloaded(agent):
                 return
             briefing = await self._recorder.brief(exchange.asked, call)
             if withholding(agent, briefing.state):
@@ -125,9 +127,11 @@ class Proxy:
             if not briefing.is_degraded:
                 await self._remember(exchange, call, briefing)
         except (TimeoutError, TooLarge) as error:
-            logger.warning("agent %s: the whole history goes: %s", agent.id, str(error) or "memory is slow")
+            logger.warning("agent %s: the whole history goes: %s", agent.id, error)
+            metrics.proxy_fell_back("memory")
         except Exception:
             logger.exception("agent %s: the whole history goes", agent.id)
+            metrics.proxy_fell_back("fault")
 
     async def _remember(self, exchange: Exchange, call: CallRef | None, briefing: Briefing) -> None:
         agent = exchange.agent

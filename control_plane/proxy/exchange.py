@@ -15,6 +15,7 @@ from control_plane.agents.agent import Agent
 from control_plane.log.change import Change
 from control_plane.memory.outlining import outline
 from control_plane.node import Node
+from control_plane.observability import metrics
 from control_plane.proxy import notes
 from control_plane.proxy.chunks import Whole, first_choice
 from control_plane.proxy.gate import Gate
@@ -116,6 +117,7 @@ class Exchange:
             if has_begun or error.status not in _REFUSALS or not is_changed:
                 raise
             logger.warning("agent %s: %s, so the request goes again as it came", self.agent.id, error)
+            metrics.proxy_fell_back("upstream_refused")
         self._refused, self.notes, self.prompt = self.notes, (), None
         async with aclosing(self._race(self.original, ())) as stream:
             async for chunk in stream:

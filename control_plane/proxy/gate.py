@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import aclosing
 
 from adapters.payload import mapping
+from control_plane.observability import metrics
 from control_plane.proxy.chunks import Chunk, calls_a_tool, first_choice, like, words_in
 from control_plane.proxy.notes import GATE
 from control_plane.proxy.race import Stream
@@ -127,6 +128,7 @@ class Gate:
             findings = judge_turn(moments, at, seen=state.tools_seen)
         except Exception:
             logger.exception("the sentence gate let a sentence through unread")
+            metrics.proxy_fell_back("gate")
             return None
         false = (each for each in findings if each.kind == "unbacked_claim" and not each.corrected)
         return next(false, None)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from adapters.chat_requests import unread
+from control_plane.admission.errors import Busy
 from control_plane.agents.agent import Agent
 from control_plane.directives.assignment import undrawn
 from control_plane.limits import TooLarge
@@ -16,6 +17,7 @@ from control_plane.log.call_log import Erased
 from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
+from control_plane.observability import metrics
 from control_plane.proxy import notes
 from control_plane.proxy.reading import Asked
 from control_plane.storage.database import Unavailable
@@ -30,7 +32,6 @@ SENT = "in the model's request"
 
 # More new items than this are folded on a thread.
 _BACKLOG = 40
-_MOST_IN_HAND = 5000
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Recorder:
 
     async def brief(self, asked: Asked, call: CallRef | None) -> Briefing:
         is_degraded = call is not None and not await self._catch_up(asked.agent, call)
+        if is_degraded:
+            metrics.proxy_fell_back("log")
         state = self._node.log.cached(call.id) if call else None
         dealt = undrawn(asked.agent) if call is None else state.assignment if state else None
         if state is None or state.ended:
@@ -107,9 +110,10 @@ class Recorder:
         self, agent: Agent, call: CallRef, build: Callable[[Change], object], is_heavy: bool
     ) -> None:
         try:
-            if len(self._node.background) > _MOST_IN_HAND:
-                raise TooLarge("too many messages are waiting for the database")
-            await self._node.supervisor.apply(agent, call, build, is_heavy=is_heavy)
+            with await self._node.intake.admit(agent, call):
+                await self._node.supervisor.apply(agent, call, build, is_heavy=is_heavy)
+        except Busy:
+            pass  # The intake has left a gap in the log.
         except (TooLarge, Unavailable) as error:
             logger.warning("call %s: a model's request or reply was not stored: %s", call.id, error)
             self._node.supervisor.note_gap(call)

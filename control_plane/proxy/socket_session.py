@@ -11,6 +11,7 @@ from adapters.base import Malformed
 from adapters.llm_socket import Heard, LlmSocket
 from adapters.payload import decode_json, items, text
 from control_plane.agents.agent import Agent
+from control_plane.agents.tokens import accepts
 from control_plane.log.ref import CallRef
 from control_plane.proxy.chunks import first_choice, words_in
 from control_plane.proxy.core import Proxy
@@ -64,7 +65,9 @@ class SocketSession:
         """Take frames until the socket closes. Returns the close code."""
         while (received := await self._socket.receive())["type"] == "websocket.receive":
             current = await self._node.directory.get(self._agent.id)
-            if current.definition.upstream is None or current.tokens["llm"] != self._agent.tokens["llm"]:
+            if current.definition.upstream is None or not accepts(
+                current, "llm", self._socket.path_params["token"]
+            ):
                 await self._socket.close(_NOT_ALLOWED, "the token has been rotated, or the upstream removed")
                 return _NOT_ALLOWED
             self._agent = current

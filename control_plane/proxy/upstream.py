@@ -11,6 +11,7 @@ import msgspec
 
 from adapters.base import Malformed
 from adapters.payload import decode_json
+from control_plane.observability import metrics
 from control_plane.outbound import Incoming, NotSent, Outbound, OutboundError, Refused
 from control_plane.proxy.chunks import Chunk, Whole, as_chunk
 from control_plane.proxy.reasoning import ReasoningFilter
@@ -58,37 +59,38 @@ class Attempt:
 
     async def chunks(self) -> AsyncGenerator[Chunk, None]:
         """Raises `UpstreamError`. Closing this cancels the request."""
-        target, began = self.target, time.monotonic()
-        headers = {"Content-Type": "application/json", LOOP_HEADER: "1"}
-        if target.api_key:
-            headers["Authorization"] = f"Bearer {target.api_key}"
-        reasoning, last = ReasoningFilter(target.starts_in_thought), None
-        self.is_billed = True
-        try:
-            async with self._outbound.stream(
-                "POST",
-                target.completions_url,
-                headers=headers,
-                body=msgspec.json.encode(self.body),
-                timeout=target.timeout_seconds,
-            ) as reply:
-                if not 200 <= reply.status < 300:
-                    self.is_billed = False
-                    raise await self._refusal(reply)
-                async with aclosing(_chunks_in(reply)) as chunks:
-                    async for last in chunks:
-                        self.whole.add(last)
-                        reasoning.clean(last)
-                        yield last
-        except OutboundError as error:
-            self.is_billed &= not isinstance(error, NotSent | Refused)
-            raise NoAnswer(str(error)) from None
-        finally:
-            self.seconds = time.monotonic() - began
-        if last is None:
-            raise NoAnswer("the upstream's reply was empty")
-        for chunk in reasoning.rest(last):
-            yield chunk
+        with metrics.talker_asked():
+            target, began = self.target, time.monotonic()
+            headers = {"Content-Type": "application/json", LOOP_HEADER: "1"}
+            if target.api_key:
+                headers["Authorization"] = f"Bearer {target.api_key}"
+            reasoning, last = ReasoningFilter(target.starts_in_thought), None
+            self.is_billed = True
+            try:
+                async with self._outbound.stream(
+                    "POST",
+                    target.completions_url,
+                    headers=headers,
+                    body=msgspec.json.encode(self.body),
+                    timeout=target.timeout_seconds,
+                ) as reply:
+                    if not 200 <= reply.status < 300:
+                        self.is_billed = False
+                        raise await self._refusal(reply)
+                    async with aclosing(_chunks_in(reply)) as chunks:
+                        async for last in chunks:
+                            self.whole.add(last)
+                            reasoning.clean(last)
+                            yield last
+            except OutboundError as error:
+                self.is_billed &= not isinstance(error, NotSent | Refused)
+                raise NoAnswer(str(error)) from None
+            finally:
+                self.seconds = time.monotonic() - began
+            if last is None:
+                raise NoAnswer("the upstream's reply was empty")
+            for chunk in reasoning.rest(last):
+                yield chunk
 
     async def _refusal(self, reply: Incoming) -> UpstreamError:
         if reply.status < 400:

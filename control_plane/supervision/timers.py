@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from control_plane.agents.directory import Directory
 from control_plane.log.ref import CallRef
@@ -10,10 +11,20 @@ from control_plane.supervision.supervisor import Supervisor
 
 POLL_SECONDS = 0.2
 _BATCH = 200
+_GAPS_AT_ONCE = 32
 
 
 class Timers:
-    def __init__(self, database: Database, directory: Directory, supervisor: Supervisor) -> None:
+    """No timer fires for a call that `is_behind`, since its silence may be ours."""
+
+    def __init__(
+        self,
+        database: Database,
+        directory: Directory,
+        supervisor: Supervisor,
+        is_behind: Callable[[CallRef], bool] = lambda call: False,
+    ) -> None:
+        self._is_behind = is_behind
         self._database = database
         self._directory = directory
         self._supervisor = supervisor
@@ -29,8 +40,13 @@ class Timers:
 
     async def record_gaps(self) -> None:
         """Another node may get the call's next message, and must know that one was lost."""
-        for call in self._supervisor.calls_with_gaps():
-            await self._supervisor.apply(await self._directory.get(call.agent_id), call, lambda change: None)
+        calls = self._supervisor.calls_with_gaps()
+        for start in range(0, len(calls), _GAPS_AT_ONCE):
+            await asyncio.gather(*map(self._record_gap, calls[start : start + _GAPS_AT_ONCE]))
+
+    async def _record_gap(self, call: CallRef) -> None:
+        await self._supervisor.apply(await self._directory.get(call.agent_id), call, lambda change: None)
 
     async def _tick(self, call: CallRef, last_seq: int) -> None:
-        await self._supervisor.tick(await self._directory.get(call.agent_id), call, last_seq)
+        if not self._is_behind(call):
+            await self._supervisor.tick(await self._directory.get(call.agent_id), call, last_seq)

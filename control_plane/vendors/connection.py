@@ -11,6 +11,7 @@ import msgspec
 from adapters.base import Channel, Malformed, Message
 from adapters.payload import decode_json
 from adapters.vendor_api import Dial
+from control_plane.admission.errors import Shed
 from control_plane.agents.agent import Agent
 from control_plane.delivery.outlets import Outlet
 from control_plane.limits import TooLarge
@@ -119,14 +120,18 @@ class Connection:
 
     async def _store(self, body: Any, channel: Channel, size: int = 0) -> bool:
         agent = await self._node.directory.get(self._call.agent_id)
+        message = Message(body, channel)
         try:
-            await self._node.supervisor.receive(agent, self._call, Message(body, channel), size=size)
+            with await self._node.intake.admit(agent, self._call, message, size=size, is_patient=True):
+                await self._node.supervisor.receive(agent, self._call, message, size=size)
+        except Shed:
+            return False
         except (Malformed, TooLarge, Unavailable) as error:
             logger.warning("a frame of call %s was not stored: %s", self._call.id, error)
             return False
         return True
 
     async def _give_up(self, agent: Agent, cause: str) -> None:
-        logger.warning("call %s: %s", self._call.id, cause)
+        logger.warning("call %s is no longer followed, and its log has the cause", self._call.id)
         self._node.supervisor.note_gap(self._call)
         await self._node.supervisor.record(agent, self._call, [PlatformError(message=cause, code="sidecar")])

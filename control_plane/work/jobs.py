@@ -1,6 +1,7 @@
 """The kinds of work, and how one row of it is run."""
 
 import asyncio
+from collections.abc import Awaitable
 from contextlib import suppress
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from control_plane.ledger.trigger import KIND as DISTIL
 from control_plane.log.call_log import Erased
 from control_plane.node import Node
 from control_plane.notifications import job as notifications
+from control_plane.observability.jobs import observed_job
 from control_plane.oracle import job as oracle
 from control_plane.oracle.trigger import KIND as ORACLE
 from control_plane.supervision import steps
@@ -48,8 +50,12 @@ async def _run_job(node: Node, kind: str, job: Job, call_id: UUID) -> None:
     leases = Leases(node.database)
     while lease := await leases.take(call_id, kind, job.lease_seconds):
         pause = None
-        with suppress(Erased):
-            pause = await job.run(node, lease)
+        try:
+            with observed_job(kind, lease.call), suppress(Erased):
+                pause = await job.run(node, lease)
+        except asyncio.CancelledError:
+            node.background.start(_hand_over(node, kind, call_id, leases.renew(lease, 0)))
+            raise
         if pause is not None:
             await leases.put_off(lease, pause)
             return
@@ -61,10 +67,20 @@ async def _run_errand(node: Node, kind: str, errand: Errand, subject_id: UUID) -
     errands = Errands(node.database)
     if (claim := await errands.take(kind, subject_id)) is None:
         return
-    running = asyncio.ensure_future(errand.run(node, subject_id, claim.attempt))
-    try:
-        if await errands.hold(claim, running):
-            await errands.finish(claim, running.result())
-    finally:
-        if not running.done():
-            node.background.abandon(running)
+    with observed_job(kind):
+        running = asyncio.ensure_future(errand.run(node, subject_id, claim.attempt))
+        try:
+            if await errands.hold(claim, running):
+                await errands.finish(claim, running.result())
+        except asyncio.CancelledError:
+            node.background.start(_hand_over(node, kind, subject_id, errands.finish(claim, 0)))
+            raise
+        finally:
+            if not running.done():
+                node.background.abandon(running)
+
+
+async def _hand_over(node: Node, kind: str, subject_id: UUID, release: Awaitable[object]) -> None:
+    """Another worker then takes the row now, and not when its lease runs out."""
+    await release
+    node.broker.wake(kind, subject_id)

@@ -76,8 +76,9 @@ class Leases:
         ):
             return True
         await self._database.run(
-            "UPDATE work SET leased_until = NULL, attempts = 0 WHERE call_id = %(call)s AND kind = %(kind)s",
-            values,
+            "UPDATE work SET leased_until = NULL, attempts = 0"
+            " WHERE call_id = %(call)s AND kind = %(kind)s AND attempts = %(attempt)s",
+            {**values, "attempt": lease.attempt},
         )
         return False
 

@@ -12,6 +12,7 @@ from control_plane.work.jobs import KINDS, run_row
 logger = logging.getLogger(__name__)
 
 _MOST_WAITING = 10_000
+_FINISH_SECONDS = 2.0
 
 
 class Runner:
@@ -21,13 +22,13 @@ class Runner:
         self._node = node
         self._running: defaultdict[str, set[asyncio.Task[None]]] = defaultdict(set)
         self._waiting: defaultdict[str, dict[UUID, None]] = defaultdict(dict)
-        self._is_dropping = False
+        self._is_draining = False
 
     async def run(self, kind: str, subject_id: UUID) -> None:
         running, waiting, at_once = self._running[kind], self._waiting[kind], KINDS[kind].at_once
         if len(waiting) < _MOST_WAITING:
             waiting[subject_id] = None
-        while waiting and not self._is_dropping and (at_once is None or len(running) < at_once):
+        while waiting and not self._is_draining and (at_once is None or len(running) < at_once):
             del waiting[subject_id := next(iter(waiting))]
             task = asyncio.create_task(run_row(self._node, kind, subject_id))
             running.add(task)
@@ -40,10 +41,12 @@ class Runner:
             finally:
                 running.discard(task)
 
-    def drop(self) -> None:
-        """A stalled model must not hold up a shutdown. The rows remain for the next worker."""
-        self._is_dropping = True
-        for kind, tasks in self._running.items():
-            if KINDS[kind].is_live or KINDS[kind].at_once:
-                for task in tasks:
-                    task.cancel()
+    def drain(self) -> None:
+        """Take no more. A stalled model must not hold up a shutdown, so slow jobs are handed over."""
+        self._is_draining = True
+        asyncio.get_running_loop().call_later(_FINISH_SECONDS, self._cancel_all)
+
+    def _cancel_all(self) -> None:
+        for tasks in self._running.values():
+            for task in tasks:
+                task.cancel()

@@ -4,6 +4,7 @@ import asyncio
 import time
 from functools import partial
 
+from control_plane.audit_trail import upkeep as audit_trail
 from control_plane.campaigns import upkeep as campaigns
 from control_plane.directives import upkeep as directives
 from control_plane.log.change import Change
@@ -34,6 +35,7 @@ class Scheduler:
         for upkeep in (telephony.tend, campaigns.tend, notifications.tend, retention.tend):
             node.background.repeat(partial(upkeep, node), PAUSE_SECONDS)
         node.background.repeat(partial(directives.tend, node), directives.PAUSE_SECONDS)
+        node.background.repeat(partial(audit_trail.tend, node), audit_trail.PAUSE_SECONDS)
 
     async def wake_unattended_work(self) -> None:
         for kind, call_id in await Leases(self._node.database).unattended(JOBS):

@@ -5,6 +5,7 @@ In each, the threads hand their jobs to one event loop, which holds the node.
 
 import asyncio
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -21,19 +22,22 @@ from uuid import UUID
 
 import uvloop
 from celery.exceptions import SecurityWarning
-from celery.signals import worker_shutting_down
+from celery.signals import worker_ready, worker_shutting_down
 
 from control_plane.node import Node
+from control_plane.observability.processes import watch
 from control_plane.work.broker import TASK, celery_app
 from control_plane.work.jobs import KINDS
 from control_plane.work.runner import Runner
 from control_plane.work.scheduler import Scheduler
 
+logger = logging.getLogger(__name__)
+
 # More than all the slow kinds may take together, so that a quick job always finds one.
 _THREADS = 8 + sum(job.at_once or 0 for job in KINDS.values() if not job.is_live)
 # A live job spends its time waiting for a model, and a call has one of each kind. Threads start as needed.
 _LIVE_THREADS = 512
-_STOP_SECONDS = 4.0
+_STOP_SECONDS = 8.0
 
 Opening = AbstractAsyncContextManager[Node]
 
@@ -79,7 +83,12 @@ def _work_live(redis_url: str, opening: Opening, opened: Connection) -> None:
     os.setpgid(0, 0)
     # A fault in the settings is the first process's to report.
     opened.recv()
-    sys.exit(_work(redis_url, opening, is_live=True))
+    try:
+        sys.exit(_work(redis_url, opening, is_live=True))
+    except Exception:
+        # Left to multiprocessing, it would be printed with whatever its message quotes.
+        logger.exception("the worker for live calls failed")
+        sys.exit(1)
 
 
 def _when_ended(sentinel: int, then: Callable[[], None]) -> None:
@@ -117,10 +126,13 @@ def _work(
             with suppress(CancelledError):
                 run(jobs.run(kind, UUID(subject_id)))
 
-        def drop_jobs(**_: Any) -> None:
-            loop.call_soon_threadsafe(jobs.drop)
+        def drain_jobs(**_: Any) -> None:
+            loop.call_soon_threadsafe(jobs.drain)
 
-        worker_shutting_down.connect(drop_jobs)
+        def say_ready(**_: Any) -> None:
+            logger.info("the %s worker is running", "live" if is_live else "general")
+
+        worker_shutting_down.connect(drain_jobs)
         # The warning is about unpickling messages as root, and only JSON is accepted.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         worker = app.Worker(
@@ -134,6 +146,7 @@ def _work(
             without_mingle=True,
             without_heartbeat=True,
         )
+        worker_ready.connect(say_ready)
         gc.freeze()
         try:
             worker.start()
@@ -146,8 +159,12 @@ async def _start(stack: AsyncExitStack, opening: Opening, *, is_live: bool, sche
     node = await stack.enter_async_context(opening)
     if is_live:
         await node.models.warm()
-    if schedules:
+        watch(node, "live_worker")
+    elif schedules:
         Scheduler(node).start()
+        watch(node, "worker", "scheduler")
+    else:
+        watch(node, "worker")
     return node
 
 
