@@ -4,7 +4,8 @@ from rich.console import Console
 from rich.text import Text
 
 from adapters.plain_text import one_line
-from control_plane.calls.store import find_in_any_account
+from control_plane.audit_trail.commands import record_command
+from control_plane.calls.store import CallRow, find_in_any_account
 from control_plane.calls.views import call_detail
 from control_plane.log.reader import read_log
 from control_plane.node import Node
@@ -14,7 +15,7 @@ from sidecar_oracle.call_view import show_call
 from sidecar_oracle.private.errors import StartupError
 
 
-async def replay_call(node: Node, call_id: str, *, as_json: bool) -> None:
+async def named_call(node: Node, call_id: str) -> CallRow:
     rows = await find_in_any_account(node.database, call_id)
     if not rows:
         raise StartupError(f"There is no call {call_id!r}.")
@@ -24,6 +25,12 @@ async def replay_call(node: Node, call_id: str, *, as_json: bool) -> None:
     [row] = rows
     if row.status == "erased":
         raise StartupError(f"The call {call_id} was erased on {row.updated_at:%Y-%m-%d}.")
+    return row
+
+
+async def replay_call(node: Node, call_id: str, *, as_json: bool) -> None:
+    row = await named_call(node, call_id)
+    await record_command(node.database, row.account_id, "call.read", kind="read", call=row.id)
     try:
         log = await read_log(node.database, row.id)
     except UnreadableEvent as error:

@@ -1,23 +1,64 @@
-"""`sidecar replay` and `sidecar import`."""
+"""`sidecar replay`, `sidecar rebuild` and `sidecar import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sidecar_oracle.commands.options import Account, DataDir
 
+if TYPE_CHECKING:
+    from sidecar_oracle.verifying import Selection
+
+Call = Annotated[str | None, typer.Argument(metavar="[CALL]", help="The call's id, ours or the provider's.")]
+OfAgent = Annotated[str | None, typer.Option(help="Only the calls of the agent with this id or name.")]
+StoredSince = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Only calls stored since then: ISO 8601, UTC by default.")
+]
+
 
 def replay(
-    call: Annotated[str, typer.Argument(help="The call's id, ours or the provider's.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the call as the API shows it.")] = False,
+    call: Call = None,
+    verifies: Annotated[
+        bool, typer.Option("--verify", help="Report what differs from the log, in one call or in all.")
+    ] = False,
+    agent: OfAgent = None,
+    since: StoredSince = None,
+    as_json: Annotated[
+        bool,
+        typer.Option("--json", help="Print the call as the API shows it, or a line for each difference."),
+    ] = False,
     data_dir: DataDir = None,
 ) -> None:
-    """Fold a stored call again from its log, and show it. Nothing is written or delivered."""
+    """Fold a stored call again from its log, and show it. No call is changed, and nothing is delivered.
+
+    Exit status with --verify: 0 all is as the log has it, 1 something differs.
+    """
+    if not verifies and (call is None or agent or since):
+        raise typer.BadParameter("name one call, or pass --verify", param_hint="CALL")
     from sidecar_oracle.deployment import with_node
     from sidecar_oracle.replay import replay_call
+    from sidecar_oracle.verifying import verify
 
-    with_node(data_dir, lambda node: replay_call(node, call, as_json=as_json))
+    if call is not None and not verifies:
+        with_node(data_dir, lambda node: replay_call(node, call, as_json=as_json))
+        return
+    selection = _selection(call, agent, since)
+    raise typer.Exit(0 if with_node(data_dir, lambda node: verify(node, selection, as_json=as_json)) else 1)
+
+
+def rebuild(
+    call: Call = None, agent: OfAgent = None, since: StoredSince = None, data_dir: DataDir = None
+) -> None:
+    """Make the tables that follow from the log agree with it. Safe beside live traffic, and to run again.
+
+    Exit status: 0 done, 1 some call's log cannot be read.
+    """
+    from sidecar_oracle import verifying
+    from sidecar_oracle.deployment import with_node
+
+    selection = _selection(call, agent, since)
+    raise typer.Exit(0 if with_node(data_dir, lambda node: verifying.rebuild(node, selection)) else 1)
 
 
 def import_calls(
@@ -67,6 +108,14 @@ def import_calls(
     raise typer.Exit(0 if is_whole else 2)
 
 
+def _selection(call: str | None, agent: str | None, since: str | None) -> "Selection":
+    from sidecar_oracle.verifying import Selection
+
+    if call is not None and (agent is not None or since is not None):
+        raise typer.BadParameter("give either one call, or --agent and --since", param_hint="CALL")
+    return Selection(call, agent, None if since is None else _epoch_seconds(since))
+
+
 def _epoch_seconds(date: str | None) -> float:
     from adapters.payload import iso_time
 
@@ -74,6 +123,3 @@ def _epoch_seconds(date: str | None) -> float:
     if seconds is None:
         raise typer.BadParameter("give a date such as 2026-10-01", param_hint="--since")
     return seconds
-
-
-def rebuild() -> None: ...
