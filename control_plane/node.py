@@ -52,7 +52,7 @@ class Node:
 
     def watch_live_calls(self) -> None:
         """Fire timers and deliver stray whispers from now on, as every API node does."""
-        timers = Timers(self.database, self.directory, self.supervisor)
+        timers = Timers(self.database, self.directory, self.supervisor, self.intake.is_behind)
         self.background.repeat(timers.fire_due, POLL_SECONDS)
         self.background.repeat(timers.record_gaps, POLL_SECONDS)
         self.background.repeat(self.courier.sweep, POLL_SECONDS)
