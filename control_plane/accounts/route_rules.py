@@ -6,7 +6,7 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from control_plane.accounts.scopes import KeyScope
+from control_plane.accounts.scopes import SCOPES, KeyScope
 from control_plane.audit_trail.entries import Kind
 
 
@@ -20,10 +20,12 @@ class Rule(NamedTuple):
 
 UNLISTED = Rule("admin", "change", "route.unlisted")
 
+_TABLE = tomllib.loads(files(__package__).joinpath("route_rules.toml").read_text())
+
 RULES = {
     route: Rule(scope, None if kind == "plain" else kind, action)
-    for scope, kinds in tomllib.loads(files(__package__).joinpath("route_rules.toml").read_text()).items()
-    for kind, actions in kinds.items()
+    for scope in SCOPES
+    for kind, actions in _TABLE[scope].items()
     for route, action in actions.items()
 }
 

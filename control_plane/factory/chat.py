@@ -35,6 +35,7 @@ from control_plane.web.sockets import close_socket, send_frame
 
 _IDLE_SECONDS = 900
 _KEY_CHECK_SECONDS = 2.0
+_NO_KEY = "send a valid API key as Authorization: Bearer <key>"
 _REFUSED = 1008
 # The peer vanished or this node is stopping, so the call may be taken up again.
 _DROPPED = (1006, 1012)
@@ -93,7 +94,7 @@ async def _admit(socket: WebSocket, agent_id: UUID) -> tuple[KeyHolder, Agent]:
             raise Problem(409, "only an agent of the provider factory can chat")
     except Problem as error:
         await current_visit().settle(error.status_code)
-        raise _Refused(error.detail) from None
+        raise _Refused(_NO_KEY if error.status_code == 401 else error.detail) from None
     await current_visit().settle(101)
     return holder, agent
 

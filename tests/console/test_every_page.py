@@ -2,38 +2,18 @@
 
 import re
 from collections import Counter
-from types import SimpleNamespace
-from uuid import uuid4
 
 import httpx
 import pytest
-from fastapi.routing import iter_route_contexts
 from playwright.sync_api import expect
 
-from console.app import Console
+from tests.support import routes
 from tests.support.console import PHONE, assert_accessible, tab
 from tests.support.demo import Demo
 
-PAGES = Console(SimpleNamespace(state=SimpleNamespace(node=None)))._pages
-ROUTES = [
-    (method, route.path)
-    for route in iter_route_contexts(PAGES.routes)
-    for method in sorted(route.methods or ())
-    if not route.path.startswith(("/console/sign-in", "/console/static"))
-]
+ROUTES = [each for each in routes.ROUTES if re.match(r"/console(?!/sign-in|/static)", each[1])]
 NOT_A_PAGE = re.compile(r"/live$|/scenario$|^/console/api/")
 VISITS_OF_EACH = 6
-
-
-def test_no_route_answers_without_a_session(server):
-    assert ("GET", "/console/calls/{call_id}/live") in ROUTES
-    with httpx.Client(base_url=server.url, timeout=30, trust_env=False) as nobody:
-        for method, path in ROUTES:
-            response = nobody.request(method, re.sub(r"\{.*?\}", str(uuid4()), path))
-            if path.startswith("/console/api/"):
-                assert response.status_code == 401, path
-            else:
-                assert response.headers["location"].startswith("/console/sign-in?next="), path
 
 
 def test_an_empty_account_is_told_what_to_do_in_every_section(page):

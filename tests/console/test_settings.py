@@ -25,7 +25,7 @@ def used(account, agent, role, model, *, calls, cost=0, unpriced=0, days_ago=0):
 
 def test_a_new_account_is_told_what_each_tab_is_for(web):
     assert "Desk This session" in words_of(web.read("/console/settings"))
-    assert "The last key cannot be revoked" in web.read("/console/settings")
+    assert "The last permanent admin key cannot be revoked" in web.read("/console/settings")
     assert "Nothing was used in these days" in web.read(USAGE)
     assert "Calls are kept for ever" in web.read("/console/settings/retention")
     assert "No webhooks yet" in web.read("/console/settings/webhooks")
