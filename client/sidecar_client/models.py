@@ -159,3 +159,105 @@ class Provider(TypedDict):
     title: str
     capabilities: dict[str, Capability]
     options: dict[str, Any]
+
+
+class Intervention(TypedDict):
+    """A whisper as `GET /v1/whispers` lists it."""
+
+    id: str
+    call_id: str
+    agent_id: str
+    created_at: str
+    source: str
+    status: str
+    text: str | None
+    detail: str | None
+
+
+class Report(TypedDict):
+    call_id: str
+    agent_id: str
+    provider_call_id: str
+    created_at: str
+    score: float | None
+    score_source: str | None
+    deterministic_score: float | None
+    ground_truth: bool | None
+    label: str | None
+    criteria: dict[str, Any]
+    overruled: bool
+    judge_status: str | None
+    judge_label: str | None
+    judge_reason: str | None
+    findings: list[Finding]
+    deductions: list[Deduction]
+
+
+class Refusal(TypedDict):
+    use: str
+    reason: str
+    title: str
+    cure: str
+    detail: str
+    count: int
+    first_at: str
+    last_at: str
+
+
+class Key(TypedDict):
+    id: str
+    name: str
+    scope: str
+    last_four: str
+    created_at: str
+    expires_at: str | None
+    revoked_at: str | None
+    is_active: bool
+    is_current: bool
+
+
+class NewKey(Key):
+    key: str
+
+
+class Retention(TypedDict):
+    days: int | None
+    changed_at: str | None
+    calls_due: int
+
+
+class RetentionPreview(TypedDict):
+    days: int
+    stored_before: str
+    calls_due: int
+    test_calls_due: int
+    call_backs_due: int
+    calls_kept: int
+
+
+class Erasure(TypedDict):
+    erased: dict[str, int]
+    appointments_to_come: int
+    mentions: int | None
+    mentioned_in: list[str]
+    on_do_not_call_list: bool
+
+
+class AuditTarget(TypedDict):
+    type: str
+    id: str
+
+
+class AuditEntry(TypedDict):
+    id: str
+    created_at: str
+    key_id: str | None
+    actor: str
+    via: str
+    kind: str
+    action: str
+    route: str | None
+    targets: list[AuditTarget]
+    fields: list[str]
+    outcome: str
+    status: int | None
