@@ -16,6 +16,7 @@ from optimizer.conflicts import guardrail_in_conflict, overreach
 from optimizer.privacy import personal_detail
 from oracle.gate.words import words_of
 from reducer.decisions import NOTE_MARKER
+from reducer.redaction.personal.masks import holds_mask
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -87,6 +88,8 @@ class Critic:
         brief = self.brief
         if len(text) > brief.max_characters:
             return f"it has {len(text):,} characters, and the limit is {brief.max_characters:,}"
+        if holds_mask(text):
+            return "it holds a mask, which the agent could take for the detail itself"
         theirs = brief.operators_words()
         if kind := personal_detail(f"{text}\n{rationale}", [each.state for each in self.readings], theirs):
             return f"it carries {kind}"

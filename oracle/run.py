@@ -10,11 +10,13 @@ from oracle.prompt import messages
 from reducer.cues import new_keys, unanswered
 from reducer.decisions import Decision, note
 from reducer.oracle import OracleRun
+from reducer.redaction.personal.masks import holds_mask
 from reducer.state import CallState
 
 _MOST_TOKENS = 600
 _LONGEST_CAUSE = 300
 _TTL_SECONDS = 10.0
+_MASKED = "it holds a mask, which the agent could take for the detail itself"
 
 
 async def consult(models: Models, state: CallState, brief: Brief) -> OracleRun:
@@ -51,6 +53,8 @@ def conclude(run: OracleRun, state: CallState, brief: Brief, now: float) -> tupl
     """The run with the gate's verdict, and the whisper to issue if there is one."""
     if (directive := run.directive) is None:
         return run, None
+    if holds_mask(directive.text):
+        return replace(run, verdict="gated", reason="masked_detail", detail=_MASKED), None
     has_moved_on = any(set(run.cues).isdisjoint(cue.keys) for cue in unanswered(state))
     ruling = gate.rule(directive, state, brief, now=now, has_moved_on=has_moved_on)
     run = replace(run, reason=ruling.reason, detail=ruling.detail)

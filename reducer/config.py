@@ -16,6 +16,17 @@ ReflexName = Literal[
     "stop_calling",
     "urgent_phrase",
 ]
+DetailKind = Literal[
+    "name",
+    "phone",
+    "email",
+    "date_of_birth",
+    "address",
+    "national_id",
+    "bank_account",
+    "health_id",
+    "custom",
+]
 
 
 class ToolDeclaration(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -43,6 +54,21 @@ class Sight(Struct, frozen=True, kw_only=True, omit_defaults=True):
     finals_come_late: bool = False
 
 
+class Redaction(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The kinds of personal detail to mask. `custom` is the operator's own `terms` and `fields`."""
+
+    storage: tuple[DetailKind, ...] = ()
+    models: tuple[DetailKind, ...] = ()
+    terms: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.storage or self.models)
+
+
+NO_REDACTION = Redaction()
+
+
 class CallConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
     mode: Mode = "coach"
     sight: Sight = Sight()
@@ -55,3 +81,4 @@ class CallConfig(Struct, frozen=True, kw_only=True, omit_defaults=True):
     speaking_limit_seconds: float = 30.0
     evidence_wait_seconds: float = 3.0
     nudge_on_dead_air: bool = False
+    redaction: Redaction = NO_REDACTION

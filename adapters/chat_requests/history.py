@@ -16,6 +16,7 @@ from adapters.chat_requests.items import Item
 from adapters.payload import tool_arguments
 from reducer.events import CursorMoved, Event, Role, Speech, SpeechWithdrawn, ToolCalled, ToolReturned
 from reducer.records import Turn
+from reducer.redaction.personal.masks import could_be, could_begin, holds_mask
 from reducer.state import CallState
 
 # A keyed hash: a plain one of a turn that holds a card number could be guessed.
@@ -24,6 +25,7 @@ Digest = Callable[[bytes], str]
 CHAT_CURSOR = "chat"
 
 _MARKS_KEPT = 12
+_MOST_MASKED_TURNS = 100
 _LOWEST_REVISION = -(10**9)
 _SPEECH = ("caller", "agent")
 _NOT_WORD = re.compile(r"\W+")
@@ -117,8 +119,7 @@ class _Writer:
             if item.kind not in _SPEECH:
                 self._tool(item)
             elif turn := self._own_turn(mark):
-                was_cut = turn.role == "agent" and _words(item.text) != _words(turn.text)
-                self._speech(item, turn.id, was_cut and _words(turn.text).startswith(_words(item.text)))
+                self._speech(item, turn.id, turn.role == "agent" and _is_cut_from(turn.text, item.text))
         return revised
 
     def withdraw(self, marks: Sequence[_Mark]) -> None:
@@ -233,9 +234,15 @@ def _without_overlap(items: Sequence[Item], marks: list[_Mark], state: CallState
         if (turn := state.turns.get(marks[place].turn_id)) and _resembles(turn, items[0]):
             return 0, marks[place:]
     said = {(turn.role, turn.text) for turn in state.turns.values() if turn.on_record}
+    masked = sorted(each for each in said if holds_mask(each[1]))[:_MOST_MASKED_TURNS]
+
+    def was_said(item: Item) -> bool:
+        alike = (role == item.kind and could_be(text, item.text) for role, text in masked)
+        return (item.kind, item.text) in said or any(alike)
+
     old = 0
     for item in items:
-        if not ((item.kind, item.text) in said if item.kind in _SPEECH else item.run_id in state.runs):
+        if not (was_said(item) if item.kind in _SPEECH else item.run_id in state.runs):
             break
         old += 1
     return (old if old > 1 else 0), []
@@ -245,8 +252,16 @@ def _resembles(turn: Turn, item: Item) -> bool:
     """Whether one is the other, or its beginning."""
     if turn.role != item.kind:
         return False
+    if holds_mask(turn.text):
+        return could_be(turn.text, item.text) or could_begin(turn.text, item.text)
     logged, listed = _words(turn.text), _words(item.text)
     return logged.startswith(listed) or listed.startswith(logged)
+
+
+def _is_cut_from(logged: str, listed: str) -> bool:
+    if holds_mask(logged):
+        return could_begin(logged, listed) and not could_be(logged, listed)
+    return _words(listed) != _words(logged) and _words(logged).startswith(_words(listed))
 
 
 def _words(text: str) -> str:

@@ -23,6 +23,7 @@ from reducer.events import (
 )
 from reducer.records import Turn
 from reducer.redaction import redact_event
+from reducer.redaction.personal.masks import could_be, could_begin, holds_mask
 from reducer.state import CallState
 from reducer.truth.tools import describe_tool
 
@@ -147,11 +148,15 @@ def _position(data: Any, state: CallState, *, opens: bool = False) -> float | No
 
 
 def _says(turn: Turn, words: str, state: CallState) -> bool:
-    """Σ holds a turn with its card numbers masked."""
-    if turn.text == words:
+    """Σ holds a turn with its card numbers masked, and perhaps other details."""
+    if could_be(turn.text, words):
         return True
     masked = redact_event(Speech(role=turn.role, text=words, turn_id=turn.id), state)
     return isinstance(masked, Speech) and masked.text == turn.text
+
+
+def _opens(words: str, stored: str) -> bool:
+    return could_begin(stored, words) if holds_mask(stored) else words.startswith(stored)
 
 
 def _turn(role: Role, words: str, data: Any, state: CallState) -> list[Event]:
@@ -166,7 +171,7 @@ def _turn(role: Role, words: str, data: Any, state: CallState) -> list[Event]:
             return [Speech(role=role, text=words)]
         if (known := state.turns.get(turn_id)) is None:
             break
-        is_cut_from_it = known.revision and words.startswith(known.text.rstrip(".…-— "))
+        is_cut_from_it = known.revision and _opens(words, known.text.rstrip(".…-— "))
         if is_cut_from_it or _says(known, words, state):
             return []
     position = _position(data, state, opens=role == "caller")

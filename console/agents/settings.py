@@ -18,6 +18,7 @@ PARTS = {
     "oracle": "Oracle",
     "grading": "Grading",
     "memory": "Memory",
+    "redaction": "Redaction",
     "model": "Model and proxy",
     "platform": "Secrets and relay",
 }

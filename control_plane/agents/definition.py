@@ -14,6 +14,7 @@ from agent_factory.stages import STAGE_TOOL
 from agent_factory.templates import TEMPLATE_NAMES, TemplateName, laid_over, template
 from agent_factory.tools import ToolSettings, declarations, specs
 from agent_factory.tools.settings import Destination
+from control_plane.agents.redaction import RedactionSettings
 from control_plane.directives.settings import DirectiveSettings
 from control_plane.grading.settings import GradingSettings
 from control_plane.memory.settings import MemorySettings
@@ -93,6 +94,7 @@ class Definition(Strict):
     phone: PhoneSettings = PhoneSettings()
     widget: WidgetSettings = WidgetSettings()
     caps: Caps = Caps()
+    redaction: RedactionSettings = RedactionSettings()
     grading: GradingSettings = GradingSettings()
     directive: DirectiveSettings = DirectiveSettings()
     holdout: float = Field(default=0.0, ge=0, le=1)
@@ -124,7 +126,8 @@ class Definition(Strict):
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
-        if faults := self._conversation_faults() + self._tool_faults() + self._option_faults():
+        faults = self._conversation_faults() + self._tool_faults() + self._option_faults()
+        if faults := faults + self.redaction.faults(self.reflexes.urgent_phrases):
             errors = [
                 InitErrorDetails(type="value_error", loc=place, input=None, ctx={"error": ValueError(cause)})
                 for place, cause in faults
@@ -177,6 +180,7 @@ class Definition(Strict):
             tools_report=self.tools_report_results,
             disabled_reflexes=tuple(self.reflexes.disabled),
             urgent_phrases=tuple(self.reflexes.urgent_phrases),
+            redaction=self.redaction.choice(),
             **self.reflexes.model_dump(exclude={"disabled", "urgent_phrases"}),
         )
 

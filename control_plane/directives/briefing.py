@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlalchemy import ColumnElement, func, select
 
 from control_plane.agents.agent import Agent
+from control_plane.agents.model_view import model_view
 from control_plane.directives.store import DirectiveStore
 from control_plane.directives.tables import directives, trials
 from control_plane.grading.standing_grade import grade_of
@@ -67,7 +68,7 @@ async def count_reports(node: Node, agent: Agent, since: datetime | None, most: 
         return await connection.scalar(select(func.count()).select_from(query.limit(most).subquery())) or 0
 
 
-async def readings_of(node: Node, chosen: Sequence[Graded]) -> dict[UUID, Reading]:
+async def readings_of(node: Node, agent: Agent, chosen: Sequence[Graded]) -> dict[UUID, Reading]:
     """Without any call that has since been erased, or sent back to the judge."""
     readings = {}
     for call in chosen:
@@ -77,11 +78,14 @@ async def readings_of(node: Node, chosen: Sequence[Graded]) -> dict[UUID, Readin
                 continue
             judgement = state.judging.judgement if grade.source == "judged" else None
             verdicts = {"overall": judgement.overall, **judgement.criteria} if judgement else {}
+            view = await model_view(agent, call.call_id, state, node.vault)
             readings[call.call_id] = Reading(
-                state,
+                view.state,
                 grade.score,
                 grade.source,
-                remarks=tuple(f"{name}: {each.label}. {each.reason}" for name, each in verdicts.items()),
+                remarks=tuple(
+                    f"{name}: {each.label}. {view.text(each.reason)}" for name, each in verdicts.items()
+                ),
                 cited=frozenset(turn for each in verdicts.values() for turn in each.turn_ids),
             )
     return readings

@@ -95,7 +95,7 @@ async def _optimize(node: Node, agent: Agent, step_id: UUID, attempt: int) -> No
     if cause := _cannot_optimize(agent) or await cap_reached(node.database, agent, CallState()):
         return await _end(node, agent, step_id, "skipped", cause)
     recent = await briefing.recent_grades(node, agent)
-    if not (readings := await briefing.readings_of(node, attention.chosen(recent))):
+    if not (readings := await briefing.readings_of(node, agent, attention.chosen(recent))):
         return await _end(node, agent, step_id, "skipped", _NO_REPORTS)
     critic = Critic(
         node.models,

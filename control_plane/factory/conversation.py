@@ -18,7 +18,7 @@ from agent_factory.tools import ToolSettings
 from control_plane.agents.agent import Agent
 from control_plane.agents.definition import Definition, patched
 from control_plane.directives.assignment import undrawn
-from control_plane.factory.services import CURSOR, CallServices, Standing, state_in_time
+from control_plane.factory.services import CURSOR, MASKED_HISTORY, CallServices, Standing, state_in_time
 from control_plane.factory.talker import NoTalkingModel, Talkers
 from control_plane.factory_tools.toolbox import CallContext, Toolbox
 from control_plane.log.ref import CallRef
@@ -28,6 +28,7 @@ from control_plane.storage.database import Unavailable
 from control_plane.supervision import steps
 from reducer.assignment import Assignment
 from reducer.events import CallStarted
+from reducer.redaction.personal.masks import holds_mask
 from reducer.state import CallState
 
 __all__ = [
@@ -120,6 +121,9 @@ class Factory:
         services = CallServices(node, agent, call, self._talkers.of(agent), toolbox, rescue)
         facts = {"channel": channel, "direction": direction, "caller_number": caller_number or "unknown"}
         notices = [] if standing else script.notices.sentences(is_recorded=is_recorded)
+        history = History.of(state) if standing else History()
+        if any(holds_mask(str(message)) for message in history.messages):
+            script = script.model_copy(update={"prompt": f"{script.prompt}\n\n{MASKED_HISTORY}"})
         setup = Setup(
             script=script,
             progress=Progress(script, toolbox.specs, standing["stage"] if standing else None),
@@ -127,7 +131,7 @@ class Factory:
             variables={"business": agent.definition.name, **script.variables, **(variables or {}), **facts},
             notices=list(dict.fromkeys([*notices, notice] if notice else notices)),
             can_transfer=bool(rescuers) and channel == "phone",
-            history=History.of(state) if standing else History(),
+            history=history,
             is_prompt_bare=rehearsal is not None and rehearsal.is_prompt_bare,
         )
         conversation = Conversation(setup, services, agent, call)

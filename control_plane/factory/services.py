@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 
 from agent_factory.history import Message
 from agent_factory.tools import ToolResult
+from agent_factory.tools.results import failed
 from control_plane.agents.agent import Agent
 from control_plane.factory.talker import Talker
 from control_plane.factory_tools.toolbox import Toolbox
@@ -16,14 +17,21 @@ from control_plane.log.call_log import Erased
 from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
+from control_plane.observability.discretion import Plain
 from control_plane.storage.database import Unavailable
 from reducer.events import CursorMoved, Event, PlatformError, SpeechWithdrawn, ToolReturned
 from reducer.fold import fold
+from reducer.redaction.personal.masks import holds_mask
 from reducer.state import CallState
 
 logger = logging.getLogger(__name__)
 
 CURSOR = "factory"
+# For a call that is taken up from its log, which may lack some of what the caller said.
+MASKED_HISTORY = (
+    "The line dropped earlier in this call, and some personal details were not kept. Square brackets mark "
+    "where they stood. Never say such a mark or pass it to a tool. If you need one, ask the caller again."
+)
 
 _TRIES_TO_END = 30
 _SECONDS_BETWEEN_TRIES = 2
@@ -53,6 +61,10 @@ class CallServices:
         return self._talker.ask(self._call, request)
 
     async def run_tool(self, run_id: str, name: str, arguments: Any) -> ToolResult:
+        if self._agent.call_config.redaction.storage and holds_mask(str(arguments)):
+            return failed(
+                "An argument holds a mark in square brackets, not the detail. Ask the caller for it."
+            )
         return await self._toolbox.run(run_id, name, arguments)
 
     async def run_rescue_tool(self, run_id: str, name: str, arguments: Any) -> ToolResult:
@@ -91,7 +103,7 @@ class CallServices:
         self.log(CursorMoved(name=CURSOR, value=Standing(version=self._agent.version, stage=stage)))
 
     def log_failure(self, cause: str) -> None:
-        logger.warning("call %s: %s", self._call.id, cause)
+        logger.warning("call %s: %s", self._call.id, Plain(cause))
         self.failure = cause
         self.log(PlatformError(message=cause, code="talker_failed"))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from control_plane.agents.agent import Agent
+from control_plane.agents.model_view import model_view
 from control_plane.grading import retries
 from control_plane.grading.eligibility import obstacle, rubric_of
 from control_plane.grading.trigger import KIND, ask_for, fall_back
@@ -57,6 +58,8 @@ async def run(node: Node, lease: Lease) -> float | None:
     if exhibit.digest != state.judging.basis:
         # Another release made it due, and shows a call in another way.
         return await _store(node, lease, state, lambda change: ask_for(change, agent, exhibit.digest))
+    if (seen := (await model_view(agent, lease.call.id, state, node.vault)).state) is not state:
+        exhibit = await asyncio.to_thread(exhibit_of, seen)
     try:
         outcome = await judge_call(Case(judge, rubric_of(agent, state), exhibit, votes))
     except _Overtaken:

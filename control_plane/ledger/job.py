@@ -1,7 +1,9 @@
 """The distiller's job: one model call for the oldest unread turns."""
 
 from control_plane.agents.agent import Agent
+from control_plane.agents.model_view import model_view
 from control_plane.ledger import replacement
+from control_plane.ledger.masked_turns import as_shown, distillation_of
 from control_plane.ledger.trigger import KIND, is_distilling, is_due
 from control_plane.log.change import Change
 from control_plane.node import Node
@@ -10,7 +12,6 @@ from control_plane.usage.caps import cap_reached
 from control_plane.work.leases import Lease
 from inference.models import Answer, ModelFailure
 from memory.ledger.distiller import MAX_ANSWER_TOKENS, Batch, Line, Proposals, next_batch, numbered, request
-from memory.ledger.reconcile import reconcile
 from reducer.events import CursorMoved, LedgerDistilled, ModelUsed
 from reducer.ledger import REPLACEMENT, Distillation
 from reducer.state import CallState
@@ -36,11 +37,13 @@ async def run(node: Node, lease: Lease) -> None:
         skipped = LedgerDistilled(distillation=Distillation(through_seq=state.seq, failure=refusal))
         await node.supervisor.apply(agent, lease.call, lambda change: change.add(skipped))
         return
+    seen = (await model_view(agent, lease.call.id, state, node.vault)).state
+    shown = as_shown(batch, seen)
     outcome: Answer[Proposals] | ModelFailure
     try:
         outcome = await node.models.ask(
             "distiller",
-            request(state.ledger, batch),
+            request(seen.ledger, shown),
             Proposals,
             deadline=_DEADLINE_SECONDS,
             max_tokens=MAX_ANSWER_TOKENS,
@@ -48,7 +51,7 @@ async def run(node: Node, lease: Lease) -> None:
     except ModelFailure as failure:
         outcome = failure
     await node.supervisor.apply(
-        agent, lease.call, lambda change: record(change, agent, state, lines, batch, outcome)
+        agent, lease.call, lambda change: record(change, agent, state, lines, batch, outcome, shown)
     )
 
 
@@ -59,8 +62,12 @@ def record(
     lines: list[Line],
     batch: Batch,
     outcome: Answer[Proposals] | ModelFailure,
+    shown: Batch | None = None,
 ) -> None:
-    """After a failure the turns stay unread, so they stay in the prompt and go with the next batch."""
+    """After a failure the turns stay unread, so they stay in the prompt and go with the next batch.
+
+    `shown` is the batch as the model saw it, where that differs.
+    """
     if outcome.usage is not None:
         change.add(ModelUsed(usage=outcome.usage))
     if change.state.ledger.through_seq != asked_at.ledger.through_seq:
@@ -69,7 +76,9 @@ def record(
         failure = f"the distiller gave no answer ({outcome.kind})"
         change.add(LedgerDistilled(distillation=Distillation(through_seq=asked_at.seq, failure=failure)))
         return
-    distillation = reconcile(change.state.ledger, batch, outcome.value.entries, asked_at.seq)
+    distillation = distillation_of(
+        change.state.ledger, batch, shown or batch, outcome.value.entries, asked_at.seq
+    )
     change.add(LedgerDistilled(distillation=distillation))
     if not batch.is_last:
         change.work.add(KIND)

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from control_plane.agents.agent import Agent
 from control_plane.ledger import replacement
 from control_plane.log.change import Change
@@ -12,8 +14,9 @@ from memory.watchdog.scene import is_second_report
 from reducer.decisions import Decision
 from reducer.events import CursorMoved, Event, LedgerDistilled, Speech, ToolCalled, WhisperUpdated
 from reducer.fold.speech import turn_before, turn_id_of
-from reducer.ledger import MOST_ENTRIES, Distillation
+from reducer.ledger import MOST_ENTRIES, Distillation, Entry
 from reducer.records import Turn
+from reducer.redaction.personal.masks import MASK, holds_mask
 from reducer.state import CallState
 
 KIND = "distil"
@@ -95,6 +98,8 @@ def _watch(change: Change, turns: list[Turn], news: Sequence[Event]) -> list[Dec
         state = change.state
         if not is_second_report(state, turn):
             entries, decision = watchdog.on_turn(state, turn, turn_before(state, turn) or previous)
+            if holds_mask(turn.text):
+                entries, decision = _without_masks(state, turn, entries), _if_sure(decision)
             if entries:
                 change.add(LedgerDistilled(distillation=Distillation(entries=tuple(entries))))
             if decision and _is_latest(state, turn, turns):
@@ -104,6 +109,25 @@ def _watch(change: Change, turns: list[Turn], news: Sequence[Event]) -> list[Dec
         if isinstance(event, ToolCalled):
             decisions.append(watchdog.on_tool_call(change.state, change.state.runs[event.tool_call_id]))
     return list({decision.subject: decision for decision in decisions if decision}.values())
+
+
+def _without_masks(state: CallState, turn: Turn, entries: list[Entry]) -> list[Entry]:
+    """A fact is quoted to the agent, which must never be handed a mask for the caller's words."""
+    masks = [mask.span() for mask in MASK.finditer(turn.text)]
+
+    def is_clear(entry: Entry) -> bool:
+        start = turn.text.find(entry.quote)
+        return not any(first < start + len(entry.quote) and start < last for first, last in masks)
+
+    return [
+        replace(entry, id=at)
+        for at, entry in enumerate(filter(is_clear, entries), len(state.ledger.entries) + 1)
+    ]
+
+
+def _if_sure(decision: Decision | None) -> Decision | None:
+    """A greeting by name is no fresh start, and a mask may be that name."""
+    return None if decision and decision.reason == "started_over" else decision
 
 
 def _is_latest(state: CallState, turn: Turn, delivered: list[Turn]) -> bool:

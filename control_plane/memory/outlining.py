@@ -36,22 +36,23 @@ def digest_of(text: str, vault: Vault) -> str:
 
 
 class _Digests:
-    """Once a card has come up, words that the log may have masked get no hash.
+    """Once a card has come up, or if other kinds are chosen, words that may be masked get no hash.
 
     A hash of three digits gives them away to whoever can have a thousand guesses hashed.
     """
 
     def __init__(self, state: CallState, vault: Vault) -> None:
         self._vault = vault
-        self._has_card = CARD_HEARD in state.cursor
-        self._logged = {turn.text.strip() for turn in state.turns.values()} if self._has_card else set()
+        self._masks_more = bool(state.config.redaction.storage)
+        self._is_wary = self._masks_more or CARD_HEARD in state.cursor
+        self._logged = {turn.text.strip() for turn in state.turns.values()} if self._is_wary else set()
 
     def of_speech(self, text: str) -> str:
-        is_safe = not self._has_card or not text or text.strip() in self._logged
+        is_safe = not self._is_wary or not text or text.strip() in self._logged
         return digest_of(text, self._vault) if is_safe else _WITHHELD
 
     def of_tool_data(self, text: str) -> str:
-        is_safe = not self._has_card or redact_value(text, blunt=True) == text
+        is_safe = not self._is_wary or (not self._masks_more and redact_value(text, blunt=True) == text)
         return digest_of(text, self._vault) if is_safe else _WITHHELD
 
 

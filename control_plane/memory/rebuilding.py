@@ -18,6 +18,7 @@ from memory.prompt.retelling import Fidelity, Original
 from reducer.events import PromptSent, Speech, SpeechWithdrawn, ToolCalled, ToolReturned
 from reducer.prompts import Outlined, OutlinedCall, PromptRecord
 from reducer.redaction.cues import CARD_MASK, CODE_MASK, DOUBT_MASK, PIECE_MASK
+from reducer.redaction.personal.masks import holds_mask
 
 _ROLES = {"caller": "user", "agent": "assistant"}
 _MASKS = (CARD_MASK, CODE_MASK, DOUBT_MASK, PIECE_MASK)
@@ -114,7 +115,11 @@ def _spellings(value: Any) -> list[str]:
 
 def _may_differ(turn: Speech) -> bool:
     """Whether it was masked, or is the platform's own wording, which replaces the request's."""
-    return turn.revision >= 0 or any(mask in turn.text for mask in _MASKS)
+    return turn.revision >= 0 or _is_masked(turn.text)
+
+
+def _is_masked(text: str) -> bool:
+    return holds_mask(text) or any(mask in text for mask in _MASKS)
 
 
 def _history(log: Sequence[Stored]) -> list[Item]:
@@ -158,7 +163,7 @@ def _by_counting(history: Sequence[Item], record: PromptRecord) -> list[Original
             sum(each.message["role"] == "user" for each in spoken),
             record.tokens_system + sum(each.tokens for each in spoken),
         )
-        is_masked = any(mask in each.text for each in spoken for mask in _MASKS)
+        is_masked = any(_is_masked(each.text) for each in spoken)
         if counts == (record.messages, record.turn, record.tokens_full) and not is_masked:
             return system + spoken
     return None

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from control_plane.agents.agent import Agent
+from control_plane.agents.model_view import model_view
 from control_plane.log.change import Change
 from control_plane.node import Node
 from control_plane.oracle.trigger import is_on
@@ -11,7 +12,7 @@ from control_plane.usage.caps import cap_reached
 from control_plane.work.leases import Lease, Leases
 from oracle.brief import Brief, Limits
 from oracle.run import conclude, consult, failed
-from reducer.cues import unanswered
+from reducer.cues import new_keys, unanswered
 from reducer.events import ModelUsed, OracleRan
 from reducer.oracle import OracleRun
 from reducer.state import CallState
@@ -45,7 +46,9 @@ async def run(node: Node, lease: Lease) -> None:
         return
     seconds = brief.limits.deadline_seconds + _SPARE_SECONDS
     if seconds <= LEASE_SECONDS or await Leases(node.database).renew(lease, seconds):
-        await log(await consult(node.models, state, brief))
+        seen = (await model_view(agent, lease.call.id, state, node.vault)).state
+        # Cues are matched by their words, which masks would change.
+        await log(replace(await consult(node.models, seen, brief), cues=new_keys(state)))
 
 
 def record(change: Change, agent: Agent, brief: Brief, run: OracleRun) -> None:

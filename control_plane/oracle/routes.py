@@ -11,6 +11,7 @@ from agent_factory.fields import Strict
 from control_plane.calls.routes import OwnCall
 from control_plane.calls.store import ref_of
 from control_plane.log.change import Change
+from control_plane.log.masking import Masking
 from control_plane.log.projection import record_id
 from control_plane.oracle.store import Status, WhisperFilter, WhisperRecord, WhisperStore
 from control_plane.paging import Position
@@ -83,6 +84,10 @@ async def whisper_to_call(
         nonlocal is_new
         if change.state.ended:
             raise Problem(409, "the call has ended")
+        if change.state.config.redaction.storage and Masking(change, node.vault).text(text) != text:
+            raise Problem(
+                422, "text: a whisper is stored, and this holds a detail that the agent keeps out of storage"
+            )
         earlier = change.state.whispers.get(change.state.subjects.get(subject, ""))
         is_new = earlier is None or not _still_stands(earlier, change.now)
         if is_new:

@@ -1,6 +1,6 @@
 """What happens to a call's input on its way into the log. Each step only adds to a `Change`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -14,9 +14,11 @@ from control_plane.grading import trigger as judge
 from control_plane.ledger import trigger as ledger
 from control_plane.limits import MAX_EVENTS_PER_CALL, MAX_EVENTS_PER_MESSAGE, MAX_TURN_CHARACTERS, TooLarge
 from control_plane.log.change import Change
+from control_plane.log.masking import Masking
 from control_plane.log.raw import Packer
 from control_plane.log.ref import CallRef
 from control_plane.log.scrub import scrub_tool_data
+from control_plane.log.skeleton import Skeleton
 from control_plane.notifications import trigger as notifications
 from control_plane.oracle import trigger as oracle
 from control_plane.storage.vault import Vault
@@ -113,10 +115,13 @@ def _config_for(config: CallConfig, state: CallState) -> CallConfig:
     return replace(config, disabled_reflexes=(*config.disabled_reflexes, "dead_air"))
 
 
-def take_in(change: Change, events: Iterable[Event], vault: Vault) -> list[Event]:
+def take_in(change: Change, events: Sequence[Event], vault: Vault) -> list[Event]:
     """Add a source's events, made fit to store. Returns those that were new."""
     first = len(change.events)
     heard_card = False
+    masking = Masking(change, vault) if change.state.config.redaction.storage else None
+    if masking:
+        masking.read_ahead(events)
     for event in events:
         if isinstance(event, ControlOffered):
             event = replace(event, address=vault.seal(event.address, change.call.id.bytes))
@@ -127,10 +132,13 @@ def take_in(change: Change, events: Iterable[Event], vault: Vault) -> list[Event
         elif isinstance(event, ToolReturned):
             event = replace(event, result=scrub_tool_data(event.result))
         redacted = redact_event(event, change.state)
-        if not (isinstance(redacted, Speech) and changes_nothing(change.state, redacted)):
-            change.add(tag_language(redacted))
+        stored = masking.masked(event, redacted) if masking else redacted
+        if not (isinstance(stored, Speech) and changes_nothing(change.state, stored)):
+            change.add(stored if masking else tag_language(stored))
         if not heard_card and CARD_HEARD not in change.state.cursor:
             heard_card = redacted is not event or (isinstance(event, Speech) and card_talk(change.state))
+    if masking:
+        masking.remember()
     if heard_card:
         change.add(CursorMoved(name=CARD_HEARD, value=True))
     opt_out.notice(change, change.events[first:])
@@ -142,6 +150,9 @@ def countable_name(event: Unrecognised) -> str:
 
 
 def _keep_raw(change: Change, message: Message, vault: Vault) -> None:
+    if change.state.config.redaction.storage:
+        body = Skeleton(change.state, Masking(change, vault)).of(message.body)
+        message = Message(body, message.channel, message.direction)
     packer = Packer(vault, change.stored_pieces, blunt=CARD_HEARD in change.state.cursor)
     raw = packer.pack(message, change.before.seq)
     if change.rows or not packer.held_audio:

@@ -82,7 +82,7 @@ def _speech(event: Speech, state: CallState) -> str:
         for text in map(masked, _TOPICS):
             if (turn := stored_as(text)) is not None and turn.final and turn.text == text:
                 return text
-    routes = _turns_before(event, known, state)
+    routes = turns_before(event, known, state)
     topics = {_topic_after(turns) for turns in routes}
     if known is not None:
         topics.add(_topic_of_masks(known.text))
@@ -96,14 +96,14 @@ def _tool_value(value: Any, stored: Any, event: ToolCalled | ToolReturned, state
         for topic in _TOPICS:
             if (masked := redact_in_topic(value, topic)) == stored:
                 return masked
-    return redact_in_topic(value, _strongest(map(_topic_after, _turns_before(event, None, state))))
+    return redact_in_topic(value, _strongest(map(_topic_after, turns_before(event, None, state))))
 
 
 def _strongest(topics: Iterable[Topic]) -> Topic:
     return max(topics, key=("none", "card", "code", "number").index)
 
 
-def _turns_before(
+def turns_before(
     event: Speech | ToolCalled | ToolReturned, known: Turn | None, state: CallState
 ) -> list[list[Turn]]:
     """The latest turns by each route: the platform's history, and the live stream."""

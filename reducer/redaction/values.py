@@ -114,21 +114,21 @@ def _string(text: str, setting: Setting, quoting: int, around: Topic = "none") -
     """JSON in a string is masked as JSON, so that it still parses."""
     if quoting < _DEEPEST_QUOTING and text.lstrip().startswith(("{", "[", '"')):
         try:
-            parsed = json.loads(text, object_pairs_hook=_without_repeats)
+            parsed = json.loads(text, object_pairs_hook=without_repeats)
             masked = _value(parsed, setting, around, quoting + 1)
-            return text if masked is parsed else _dumps(masked)
+            return text if masked is parsed else dumps(masked)
         except (ValueError, RecursionError):
             pass
     return mask(text, setting)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     result = dict(pairs)
     if len(result) < len(pairs):
         raise ValueError("a repeated key would hide a value")
     return result
 
 
-def _dumps(value: Any) -> str:
+def dumps(value: Any) -> str:
     """A lone surrogate goes back to being an escape, since it cannot be stored."""
     return json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()

@@ -1,0 +1,1 @@
+"""Personal details other than cards, masked where an agent chooses. See docs/redaction.md."""
