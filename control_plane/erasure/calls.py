@@ -63,7 +63,7 @@ async def erase_finished_replays(database: Database) -> None:
 
 
 async def _erase(database: Database, account_id: UUID, call_id: UUID, provider_call_id: str) -> bool:
-    """The call's row stays, emptied, to turn later deliveries away. Its lock holds up the log, so be brief."""
+    """The call's row stays, emptied, to turn later deliveries away. Its lock holds up the log: be brief."""
     emptied: dict[str, Any] = {each.name: None for each in calls.c if each.name not in _KEPT_IN_A_TOMBSTONE}
     emptied |= {"status": "erased", "provider_call_id": "", "updated_at": func.now()}
     tombstone = update(calls).where(calls.c.id == call_id, calls.c.status != "erased").values(emptied)

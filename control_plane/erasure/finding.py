@@ -18,6 +18,8 @@ from reducer.redaction.number_words import REPEATS, VALUES
 _CALLS_AT_ONCE = 100
 _THREE_NUMBERS_IN_A_ROW = rf"\m(?:(?:{'|'.join([*VALUES, *REPEATS])}|[0-9]+)(?:\W+|$)){{3}}"
 
+Rows = Sequence[Row[*tuple[Any, ...]]]
+
 
 async def calls_with(database: Database, account_id: UUID, number: Number) -> list[UUID]:
     """Some stacks report no caller, and name a call after the number instead."""
@@ -77,9 +79,7 @@ def _spoken(call_ids: list[UUID]) -> CompoundSelect[Any]:
     )
 
 
-def _confirmed(
-    number: Number, wanted: Sequence[Row[Any]], written: Sequence[Row[Any]], spoken: Sequence[Row[Any]]
-) -> list[UUID]:
+def _confirmed(number: Number, wanted: Rows, written: Rows, spoken: Rows) -> list[UUID]:
     found = {call.id for call in wanted if number.is_written_in(call.provider_call_id)}
     for call_id, document in written:
         if call_id not in found and number.is_written_in(msgspec.json.decode(document)):

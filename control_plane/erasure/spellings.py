@@ -22,7 +22,7 @@ _SHORTEST_AT_HOME = 7
 
 @dataclass(frozen=True)
 class Number:
-    """`national` are the digits that every spelling ends in. `after_a_plus` and `bare` are whole spellings."""
+    """Every spelling ends in the `national` digits. `after_a_plus` and `bare` are whole spellings."""
 
     e164: str
     national: str

@@ -50,7 +50,7 @@ class _Download(StreamingResponse):
 
 @router.get("", response_class=StreamingResponse, responses={200: _REPLY})
 async def export_account(node: NodeDep, account_id: AccountId) -> StreamingResponse:
-    """All of the account's data but its secrets, as it is at this moment: a zip of JSON Lines and recordings."""
+    """All of the account's data but its secrets, as of one moment: a zip of JSON Lines and recordings."""
     assert node.settings.database_url is not None
     download = _Download(export_of(node.settings.database_url.get_secret_value(), node.vault, account_id))
     try:

@@ -24,6 +24,10 @@ def test_a_recording_and_transcript_are_the_accounts_alone_until_erased(account,
     eventually(lambda: not at_twilio(twilio, call))
     recording = account.api.get(f"{path}/recording")
     assert (recording.content, recording.headers["content-type"]) == (AUDIO, "audio/mpeg")
+    [(stored,)] = account.server.sql(
+        "SELECT audio FROM recordings WHERE call_id = %s", path.rpartition("/")[2]
+    )
+    assert AUDIO[:12] not in stored
     assert account.api.get(f"{path}/transcript").text.splitlines() == [
         "Agent: This call is being recorded. Hello.",
         "Caller: Are you open? Agent: yes",
