@@ -61,9 +61,8 @@ async def main():
         collector.answer = lambda request: collector.requests.clear() or (200, b"")
         os.environ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"] = collector.url
         traces.start("api")
-        print(
-            f"metrics and traces  {await microseconds(Observed(counting, is_traced=True)) - baseline:+6.1f} µs"
-        )
+        traced = await microseconds(Observed(counting, is_traced=True))
+        print(f"metrics and traces  {traced - baseline:+6.1f} µs")
 
 
 if __name__ == "__main__":

@@ -19,12 +19,13 @@ _ENOUGH_FILES = 4096
 
 def checks(deployment: Deployment) -> Iterator[Check]:
     yield from _data_folder(deployment)
-    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # A server raises its own limit as far as the hard one.
+    _, limit = resource.getrlimit(resource.RLIMIT_NOFILE)
     if limit != resource.RLIM_INFINITY and limit < _ENOUGH_FILES:
         yield Check(
             "note",
             f"A process may open {limit:,} files, which {limit // _FILES_PER_CALL:,} calls can use up.",
-            "Raise it for the server: `ulimit -n 65536`, or LimitNOFILE=65536 under systemd.",
+            "Raise the hard limit: `ulimit -n 65536` as root, or LimitNOFILE=65536 under systemd.",
         )
 
 

@@ -156,8 +156,8 @@ def site(servers, doctor):
 
 def running(roles, ahead=0, silent=0, age=3600):
     return (
-        f"INSERT INTO processes (name, roles, clock_ahead, seen_at, started_at) VALUES ('{roles}', '{{{roles}}}',"
-        f" {ahead}, now() - interval '{silent} s', now() - interval '{age} s');"
+        f"INSERT INTO processes (name, roles, clock_ahead, seen_at, started_at) VALUES ('{roles}',"
+        f" '{{{roles}}}', {ahead}, now() - interval '{silent} s', now() - interval '{age} s');"
     )
 
 
@@ -200,9 +200,8 @@ def test_an_empty_database_is_left_empty(site):
 
 @pytest.mark.slow
 def test_another_secret_key_is_named_and_no_key_is_written(site, tmp_path):
-    assert faults(site.examined(secret_key="")) == []
+    assert faults(site.examined(secret_key="")) == faults(site.examined()) == []
     assert site.sql("SELECT * FROM wrapped_keys") == [] and list(tmp_path.iterdir()) == []
-    site.examined()
     with_node(tmp_path, lambda node: node.database.run("SELECT 1"))
     keys = site.sql("SELECT * FROM wrapped_keys")
     only_fault(site.examined(secret_key="x" * 32), "another key", "Set SIDECAR_SECRET_KEY")

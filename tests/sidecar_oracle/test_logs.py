@@ -34,7 +34,8 @@ class Log(logging.Logger):
 
     @property
     def text(self):
-        assert "xyzzy" not in (text := self.output.stream.getvalue())
+        text = self.output.stream.getvalue()
+        assert "xyzzy" not in text
         return text
 
     @property

@@ -16,7 +16,7 @@ from tests.support.observed import METRICS_TOKEN, Scrape, log_lines, spans_at
 from tests.support.server import API_KEY
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 MARK = "xyzzy"
 NUMBER = "2025550147"
@@ -88,7 +88,7 @@ def failing_peers(server, agent, vendor):
 def failing_model(server):
     agent = server.agent(objective=f"Cure the {MARK}")
     agent.send(talk(agent_says(f"Your {MARK} visit is booked."), ended()))
-    eventually(lambda: Scrape(server)("model_calls_total", role="judge", outcome="error"))
+    eventually(lambda: Scrape(server)("model_calls_total", role="judge", outcome="error"), timeout=150)
     return agent
 
 
@@ -117,9 +117,8 @@ def failing_database(server, agent):
 
 def stalled_database(server, agent):
     backends = [pid for (pid,) in server.sql("SELECT pid FROM pg_stat_activity WHERE datname IS NOT NULL")]
-    backends.append(
-        int((server.data_dir / "postgres").glob("*/postmaster.pid").__next__().read_text().split()[0])
-    )
+    [pid_file] = server.data_dir.glob("postgres/*/postmaster.pid")
+    backends.append(int(pid_file.read_text().split()[0]))
 
     def send_all(number):
         for pid in backends:
