@@ -21,6 +21,7 @@ from reducer.fold import fold
 from reducer.state import CallState
 
 Record = dict[str, Any]
+Stored = Row[int, str, int, str]
 
 
 class BrokenLog(Exception):
@@ -58,12 +59,12 @@ class Refolding:
         if not self.state.seq:
             raise BrokenLog("the log has no events")
 
-    async def _page(self, connection: AsyncConnection) -> Sequence[Row[Any]]:
+    async def _page(self, connection: AsyncConnection) -> Sequence[Stored]:
         query = select(events.c.seq, events.c.type, events.c.version, cast(events.c.data, Text))
         query = query.where(events.c.call_id == self.call.id, events.c.seq > self.state.seq)
         return (await connection.execute(query.order_by(events.c.seq).limit(PAGE))).all()
 
-    def _restored(self, page: Sequence[Row[Any]]) -> Iterator[Event]:
+    def _restored(self, page: Sequence[Stored]) -> Iterator[Event]:
         for expected, (seq, name, version, data) in enumerate(page, self.state.seq + 1):
             if seq != expected:
                 raise BrokenLog(f"the log has a hole: event {expected} is missing, and the next is {seq}")

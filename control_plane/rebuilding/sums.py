@@ -14,8 +14,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from control_plane.storage.tables import model_usage, supervised_time
 from reducer.usage import Usage
 
-# These also work outside any call, on directives and scenarios, and the log has no record of that.
-_ROLES_BEYOND_THE_LOG = ("critic", "caller")
+# It works outside any call, on directives and scenarios, and the log has no record of that.
+_ROLE_BEYOND_THE_LOG = "critic"
 # A call's row that was made again has the time of its first event, which is a moment before the row's own.
 _SECONDS_A_CALL = 0.05
 
@@ -68,7 +68,7 @@ class Sums:
         due, stored = self._by_agent[agent_id], await _stored(connection, agent_id)
         found = {}
         for row in sorted(due.keys() | stored.keys(), key=_in_order):
-            may_lower = is_whole(row.day) and not (row.rest and row.rest[0] in _ROLES_BEYOND_THE_LOG)
+            may_lower = is_whole(row.day) and row.key.get("role") != _ROLE_BEYOND_THE_LOG
             if gaps := dict(_gaps(row, due.get(row, {}), stored.get(row, {}), may_lower=may_lower)):
                 found[row] = gaps
         return found

@@ -130,9 +130,11 @@ class Survey:
                 if refolding := await one_call.refold(connection, call_id):
                     self._sums.include(refolding.sums, lambda day: day >= self._open_from)
         # An erased call may have added to any day from its first to that of its erasure.
-        days = (func.timezone("UTC", at).cast(Date) for at in (calls.c.created_at, calls.c.updated_at))
+        began, erased = (
+            func.timezone("UTC", at).cast(Date) for at in (calls.c.created_at, calls.c.updated_at)
+        )
         spans = (
-            await connection.execute(select(*days).where(own, calls.c.status == "erased").distinct())
+            await connection.execute(select(began, erased).where(own, calls.c.status == "erased").distinct())
         ).all()
 
         def is_whole(day: date) -> bool:
