@@ -87,7 +87,7 @@ def failing_peers(server, agent, vendor):
 
 def failing_model(server):
     agent = server.agent(objective=f"Cure the {MARK}")
-    agent.send(talk(agent_says(f"Your {MARK} visit is booked."), ended()))
+    agent.send(delivery(caller(SPEECH), agent_says(f"Sorry about the {MARK}."), ended()))
     eventually(lambda: Scrape(server)("model_calls_total", role="judge", outcome="error"), timeout=150)
     return agent
 
