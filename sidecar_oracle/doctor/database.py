@@ -66,7 +66,7 @@ def checks(deployment: Deployment) -> Iterator[Check]:
 
 
 def _server(connection: Connection) -> Iterator[Check]:
-    setting = dict(connection.execute("SELECT name, setting FROM pg_settings").fetchall())
+    setting: dict[str, str] = dict(connection.execute("SELECT name, setting FROM pg_settings").fetchall())
     yield Check("ok", f"Postgres {setting['server_version']} answers.")
     if connection.info.server_version // 10_000 < OLDEST_POSTGRES:
         yield Check("wrong", "That is too old.", f"Upgrade it to Postgres {OLDEST_POSTGRES} or later.")
