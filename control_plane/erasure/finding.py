@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 import msgspec
-from sqlalchemy import CompoundSelect, Row, Text, cast, select, union_all
+from sqlalchemy import Column, CompoundSelect, Row, Text, cast, select, union_all
 
 from control_plane.calls.store import visible_to
 from control_plane.erasure.spellings import Number
@@ -16,6 +16,8 @@ from control_plane.storage.tables import call_speech, calls, events, live_speech
 from reducer.redaction.number_words import REPEATS, VALUES
 
 _CALLS_AT_ONCE = 100
+_DOCUMENTS = (events.c.data, raw_inputs.c.body, raw_pieces.c.body)
+_SPEECH = (call_speech.c.speech, live_speech.c.speech)
 _THREE_NUMBERS_IN_A_ROW = rf"\m(?:(?:{'|'.join([*VALUES, *REPEATS])}|[0-9]+)(?:\W+|$)){{3}}"
 
 Rows = Sequence[Row[*tuple[Any, ...]]]
@@ -51,32 +53,22 @@ async def calls_mentioning(
                 return found
             wanted = [call for call in page if call.id not in passed_over]
             call_ids = [call.id for call in wanted]
-            written = (await connection.execute(_written(number, call_ids))).all()
-            spoken = (await connection.execute(_spoken(call_ids))).all()
+            written = (await connection.execute(_matching(_DOCUMENTS, number.pattern, call_ids))).all()
+            spoken = (await connection.execute(_matching(_SPEECH, _THREE_NUMBERS_IN_A_ROW, call_ids))).all()
         found += await asyncio.to_thread(_confirmed, number, wanted, written, spoken)
         after = Position.of(page[-1])
 
 
-def _written(number: Number, call_ids: list[UUID]) -> CompoundSelect[Any]:
-    return union_all(
-        *(
-            select(column.table.c.call_id, cast(column, Text)).where(
-                column.table.c.call_id.in_(call_ids), cast(column, Text).regexp_match(number.pattern)
-            )
-            for column in (events.c.data, raw_inputs.c.body, raw_pieces.c.body)
-        )
+def _matching(columns: Sequence[Column[Any]], pattern: str, call_ids: list[UUID]) -> CompoundSelect[Any]:
+    """Without the offset, Postgres may try the pattern on a whole table and only then pick out the calls."""
+    parts = (
+        select(column.table.c.call_id, cast(column, Text).label("text"))
+        .where(column.table.c.call_id.in_(call_ids))
+        .offset(0)
+        .subquery()
+        for column in columns
     )
-
-
-def _spoken(call_ids: list[UUID]) -> CompoundSelect[Any]:
-    return union_all(
-        *(
-            select(table.c.call_id, table.c.speech).where(
-                table.c.call_id.in_(call_ids), table.c.speech.regexp_match(_THREE_NUMBERS_IN_A_ROW, flags="i")
-            )
-            for table in (call_speech, live_speech)
-        )
-    )
+    return union_all(*(select(part).where(part.c.text.regexp_match(pattern, flags="i")) for part in parts))
 
 
 def _confirmed(number: Number, wanted: Rows, written: Rows, spoken: Rows) -> list[UUID]:

@@ -65,6 +65,9 @@ def _calls(connection: Connection, account_id: UUID) -> Iterator[Row[Any]]:
 
 
 def _log(connection: Connection, call_id: UUID) -> Iterator[Stored]:
-    query = select(*events.c["seq", "type", "version"], cast(events.c.data, Text)).filter_by(call_id=call_id)
-    for seq, name, version, data in connection.execute(query.order_by(events.c.seq)):
+    event = events.c
+    query = select(event.seq, event.type, event.version, cast(event.data, Text)).where(
+        event.call_id == call_id
+    )
+    for seq, name, version, data in connection.execute(query.order_by(event.seq)):
         yield Stored(seq, restore(name, version, msgspec.json.decode(data)), ())

@@ -22,6 +22,7 @@ from reducer.events import WhisperIssued
 from sidecar_oracle.cli import app
 from sidecar_oracle.private.errors import StartupError
 from sidecar_oracle.private.servers import private_postgres
+from tests.support import memory_runs
 from tests.support.calls import CLAIM, agent_says, caller, delivery
 from tests.support.campaigns import Campaign
 from tests.support.erasing import call_from, erase, files_holding, plain_recording, unique_number, unique_word
@@ -168,6 +169,11 @@ def test_an_older_schema_is_backed_up_as_it_is_and_upgraded_when_restored(tmp_pa
     with private_postgres(data) as postgres, connected(postgres.url) as connection:
         command.upgrade(alembic_config(connection), "0016")
         connection.exec_driver_sql("INSERT INTO accounts (id, name) VALUES (gen_random_uuid(), 'clinic')")
+        connection.exec_driver_sql(
+            "INSERT INTO memory_evaluations (id, account_id, summary, report)"
+            " SELECT id, id, '{}', %s FROM accounts",
+            (json.dumps(memory_runs.as_first_released(memory_runs.run())),),
+        )
     (data / "secret.key").write_text("k" * 43)
     run("backup", file, folder=tmp_path)
     run("restore", file, "--replace", folder=tmp_path)
@@ -177,6 +183,10 @@ def test_an_older_schema_is_backed_up_as_it_is_and_upgraded_when_restored(tmp_pa
         with private_postgres(folder) as postgres, psycopg.connect(postgres.url) as connection:
             found = connection.execute("SELECT name, version_num = '0016' FROM accounts, alembic_version")
             assert found.fetchall() == [("clinic", is_old)]
+            if not is_old:
+                assert connection.execute("SELECT quoted_calls FROM memory_evaluations").fetchall() == [
+                    (["clinic-1"],)
+                ]
 
 
 def test_a_folder_with_no_database_and_a_database_of_ones_own_are_explained(tmp_path):
