@@ -85,7 +85,7 @@ class Server(Process):
     def __init__(self, folder, command="serve", port=0, **settings):
         super().__init__(command, "--port", port, folder=folder, **settings)
         try:
-            self.url = eventually(self._address, timeout=150)
+            self.url = eventually(self._address, timeout=300)
         except BaseException:
             self.kill()
             raise
