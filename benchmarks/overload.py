@@ -3,8 +3,8 @@
     uv run python benchmarks/overload.py [--calls 30] [--seconds 10] [--flood webhooks]
 
 The quiet account's live calls each send one webhook a second. The baseline is the same calls with the node to
-themselves. A flood sends again as soon as it is answered, and ignores Retry-After. It runs in a process of its
-own on this machine. The exit status is 1 if the quiet account is ever refused or misses a whisper.
+themselves. A flood sends again as soon as it is answered, and ignores Retry-After. It runs in a process of
+its own on this machine. The exit status is 1 if the quiet account is ever refused or misses a whisper.
 """
 
 import argparse
@@ -95,7 +95,9 @@ async def _flood(kind: str, url: str, key: str, seconds: float) -> dict[str, int
         fields = (
             {"provider": "vapi", "webhook_secret": SECRET} if kind == "webhooks" else {"provider": "generic"}
         )
-        agent = await (await api.post("/v1/agents", json={"name": "Flood", **fields})).json()
+        created = await api.post("/v1/agents", json={"name": "Flood", **fields})
+        assert created.status == 201, await created.text()
+        agent = await created.json()
         if kind == "webhooks":
             flooded = await flood(agent["webhook_url"], connections=FLOODS[kind], seconds=seconds)
             return {str(status): number for status, number in flooded.statuses.items()}
@@ -150,9 +152,7 @@ def main() -> int:
                 live_calls(agent["webhook_url"], options.calls, options.seconds, {"x-vapi-secret": SECRET})
             )
 
-        print(
-            f"The quiet account: {options.calls} live calls, one webhook a second each, for {options.seconds} s"
-        )
+        print(f"The quiet account: {options.calls} live calls at a webhook a second, for {options.seconds} s")
         print(f"{'webhook, ms':<18}{'p50':>8}{'p99':>8}{'refused':>10}{'whispers':>10}   the flood's answers")
         show("baseline: alone", quiet_calls(), {})
         for kind in options.flood or FLOODS:
@@ -162,6 +162,7 @@ def main() -> int:
             quiet = quiet_calls()
             show(f"{FLOODS[kind]} x {kind}", quiet, flooding.result())
             is_whole &= not quiet.refused and len(quiet.whispers) == quiet.failures_sent
+            time.sleep(_TAIL_SECONDS)  # For what the flood left in line.
     return 0 if is_whole else 1
 
 

@@ -11,7 +11,7 @@ from uuid import UUID
 from control_plane.admission.errors import RateLimited
 from control_plane.admission.roster import Roster
 from control_plane.admission.settings import AdmissionSettings
-from control_plane.admission.share import Share
+from control_plane.admission.share import Share, faded
 
 _TICK_SECONDS = 0.05
 _CROWDED_LAG_SECONDS = 0.01
@@ -19,6 +19,8 @@ _FULL_LAG_SECONDS = 0.05
 _FULL_FOR_SECONDS = 1.0
 # Max-min fairness holds back the largest user first, and with it any that uses nearly as much.
 _NEARLY = 0.75
+# Of an even share of the loop's work. Where even the largest user takes less, the lag has another cause.
+_BLAMELESS = 0.2
 # A single event's use takes about five seconds to fade to this.
 _LEAST_USE = 1e-5
 
@@ -30,6 +32,8 @@ class Capacity:
         self.is_full = False
         self._shares: dict[UUID | None, Share] = {}
         self._tended_at = self._calm_at = time.monotonic()
+        self._thread_time = time.thread_time()
+        self._use = 0.0
 
     @property
     def waiting(self) -> int:
@@ -68,12 +72,17 @@ class Capacity:
         if lag < _FULL_LAG_SECONDS:
             self._calm_at = now
         self.is_full = now - self._calm_at > _FULL_FOR_SECONDS
-        uses = [share.use for share in self._shares.values() if share.use > _LEAST_USE]
-        is_crowded = lag > _CROWDED_LAG_SECONDS and len(uses) > 1
-        heavy = _NEARLY * max(uses, default=0.0)
+        worked, self._thread_time = time.thread_time() - self._thread_time, time.thread_time()
+        self._use = faded(self._use + worked, elapsed)
+        uses = {account_id: share.use for account_id, share in self._shares.items() if share.use > _LEAST_USE}
+        heavy = max(_NEARLY * max(uses.values(), default=0.0), _BLAMELESS * self._use / (len(uses) or 1))
+        # No account is held back for the sake of those who have shown no key.
+        accounts = uses.keys() - {None}
         for account_id, share in list(self._shares.items()):
             share.is_heavy = share.use >= heavy
-            share.tend(now, elapsed, is_in_the_way=is_crowded and share.is_heavy)
+            has_company = len(accounts) > (account_id in accounts)
+            is_in_the_way = share.is_heavy and has_company and lag > _CROWDED_LAG_SECONDS
+            share.tend(now, elapsed, lag, is_in_the_way=is_in_the_way)
             if share.use <= _LEAST_USE and share.is_idle(now):
                 del self._shares[account_id]
 

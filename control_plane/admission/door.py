@@ -52,6 +52,8 @@ async def _in_turn(app: ASGIApp, share: Share, scope: Scope, receive: Receive, s
         _spend(share)
         await share.requests.enter()
     except Busy as error:
+        share.charge(SECONDS_PER_PLACE)
+        await share.delay_refusal()
         await refusal(counted(error))(scope, receive, send)
         return
     began, is_held = time.monotonic(), True

@@ -20,7 +20,7 @@ from control_plane.supervision.supervisor import HEAVY_BYTES
 from reducer.events import Role, Speech
 from reducer.state import CallState
 
-_STANDING_LINE_SECONDS = 0.25
+_PRESSING_WAIT_SECONDS = 0.25
 _MOST_PLACES = 32
 
 
@@ -58,7 +58,7 @@ class Intake:
     def __init__(
         self, capacity: Capacity, database: Database, log: CallLog, note_gap: Callable[[CallRef], None]
     ) -> None:
-        self.losses = Losses(database, note_gap)
+        self.losses = Losses(database, log, note_gap)
         self._capacity = capacity
         self._log = log
         self._note_gap = note_gap
@@ -79,14 +79,17 @@ class Intake:
         share, now = self._capacity.share_of(agent.account_id), time.monotonic()
         is_limited = share.event_allowance.rate != math.inf
         is_low = is_limited and share.event_allowance.is_low(now)
+        places = 1 + size // BYTES_PER_PLACE
+        share.use += places * SECONDS_PER_PLACE
         if size > HEAVY_BYTES:
             message = None
         draft = None
         if is_low or self._is_pressed(share, now, is_patient):
             draft = self._draft_in(agent, call, message)
             if draft is not None and self._is_needless(share, call, draft):
+                # To slow a socket is to delay its finals, so that is done only for others' sake.
+                await share.delay_refusal(1 - share.scale if is_patient else 1)
                 raise counted(Shed(is_rate_limited=is_low))
-        places = 1 + size // BYTES_PER_PLACE
         weight = min(_MOST_PLACES, places)
         place = Place(share, call, draft.role if draft else None, self._note_gap)
         try:
@@ -97,15 +100,16 @@ class Intake:
             place.__exit__()
             self.losses.hush(agent, call)
             if draft or self._draft_in(agent, call, message):
-                raise counted(Shed(is_rate_limited=isinstance(refusal, RateLimited))) from None
-            self._note_loss(share, call, message)
+                refusal = Shed(is_rate_limited=isinstance(refusal, RateLimited))
+            else:
+                self._note_loss(share, call, message)
+            await share.delay_refusal()
             raise counted(refusal) from None
         except asyncio.CancelledError:
             place.__exit__()
             self._note_gap(call)
             raise
         place.weight = weight
-        share.use += places * SECONDS_PER_PLACE
         return place
 
     def is_overloaded(self, agent: Agent) -> bool:
@@ -123,21 +127,22 @@ class Intake:
         try:
             await share.uploads.enter()
         except Busy as refusal:
-            raise self.refused_unread(agent, refusal) from None
+            raise await self.refused_unread(agent, refusal) from None
         began = time.monotonic()
         try:
             yield
         finally:
             share.leave(share.uploads, time.monotonic() - began)
 
-    def refused_unread(self, agent: Agent, refusal: Busy) -> Busy:
+    async def refused_unread(self, agent: Agent, refusal: Busy) -> Busy:
         """A webhook that has not shown its call may be missing from any."""
         self.losses.note_in_every_call(agent)
+        await self._capacity.share_of(agent.account_id).delay_refusal()
         return counted(refusal)
 
     def _is_pressed(self, share: Share, now: float, has_unseen_backlog: bool) -> bool:
         """A socket's backlog waits in its buffers, where no line shows it."""
-        return share.events.line_seconds(now) > _STANDING_LINE_SECONDS or (
+        return share.events.longest_wait(now) > _PRESSING_WAIT_SECONDS or (
             has_unseen_backlog and self._capacity.is_full and share.is_heavy
         )
 
@@ -161,7 +166,9 @@ class Intake:
         unstored, state = share.unstored.get(call.id), self._log.cached(call.id)
         if unstored:
             unstored.older_than_a_loss, unstored.draft_of = unstored.count, None
-        if (state and state.seq) or message is None or may_hold_a_result(message):
+        if state and state.has_gap:
+            self.losses.note_if_live(call)
+        elif (state and state.seq) or message is None or may_hold_a_result(message):
             self._note_gap(call)
         else:
             self.losses.note_if_live(call)

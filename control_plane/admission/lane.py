@@ -36,15 +36,13 @@ class Lane:
         self.in_hand = 0
         self._places = kind.places
         self._line: deque[_Waiter] = deque()
-        self._line_since = 0.0
 
     @property
     def waiting(self) -> int:
         return len(self._line)
 
-    def line_seconds(self, now: float) -> float:
-        """How long there has been a line without a break. A burst soon clears, and overload does not."""
-        return now - self._line_since if self._line else 0.0
+    def longest_wait(self, now: float) -> float:
+        return now - self._line[0].since if self._line else 0.0
 
     async def enter(self, weight: int = 1, *, is_patient: bool = False) -> None:
         """Raises `Busy` unless `is_patient`: at once where the wait would be in vain."""
@@ -52,9 +50,7 @@ class Lane:
             self.in_hand += weight
             return
         now = time.monotonic()
-        if not self._line:
-            self._line_since = now
-        elif not is_patient and self._is_hopeless(now):
+        if not is_patient and self._is_hopeless(now):
             raise self._busy()
         waiter = _Waiter(asyncio.get_running_loop().create_future(), weight, now, is_patient)
         self._line.append(waiter)
@@ -89,7 +85,7 @@ class Lane:
                 waiter.turn.set_result(True)
 
     def _is_hopeless(self, now: float) -> bool:
-        return len(self._line) >= LONGEST_LINE or now - self._line[0].since > self.kind.patience / 2
+        return len(self._line) >= LONGEST_LINE or self.longest_wait(now) > self.kind.patience / 2
 
     def _busy(self) -> Busy:
         return Busy(

@@ -10,6 +10,7 @@ import msgspec
 
 from adapters.base import Message
 from control_plane.agents.agent import Agent
+from control_plane.log.call_log import CallLog
 from control_plane.log.ref import CallRef
 from control_plane.storage.database import Database, Unavailable
 
@@ -23,8 +24,9 @@ def may_hold_a_result(message: Message) -> bool:
 
 
 class Losses:
-    def __init__(self, database: Database, note_gap: Callable[[CallRef], None]) -> None:
+    def __init__(self, database: Database, log: CallLog, note_gap: Callable[[CallRef], None]) -> None:
         self._database = database
+        self._log = log
         self._note_gap = note_gap
         self._calls: set[UUID] = set()
         self._agents: set[UUID] = set()
@@ -41,7 +43,7 @@ class Losses:
         return self._hushed_until.get(call.id, 0) > time.monotonic()
 
     def note_if_live(self, call: CallRef) -> None:
-        """A gap would begin a call that the log does not have, and a flood must not store calls that way."""
+        """Unless its log has a gap already. Refusals must not each cost a commit, or begin a call."""
         self._calls.add(call.id)
 
     def note_in_every_call(self, agent: Agent) -> None:
@@ -56,7 +58,7 @@ class Losses:
         calls, agents, self._calls, self._agents = self._calls, self._agents, set(), set()
         try:
             rows = await self._database.run(
-                "SELECT id, account_id, agent_id, provider_call_id FROM calls WHERE status = 'live'"
+                "SELECT id, account_id, agent_id, provider_call_id, last_seq FROM calls WHERE status = 'live'"
                 " AND (id = ANY(%(calls)s::uuid[]) OR agent_id = ANY(%(agents)s::uuid[]))",
                 {"calls": list(calls), "agents": list(agents)},
             )
@@ -64,5 +66,8 @@ class Losses:
             self._calls |= calls
             self._agents |= agents
             raise
-        for row in rows:
-            self._note_gap(CallRef(*row))
+        for *fields, last_seq in rows:
+            call = CallRef(*fields)
+            state = self._log.cached(call.id)
+            if state is None or not state.has_gap or state.seq < last_seq:
+                self._note_gap(call)

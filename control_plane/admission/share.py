@@ -1,6 +1,7 @@
 """One account's part of a node."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -24,11 +25,17 @@ BYTES_PER_PLACE = 16 * 2**10
 
 _FEWEST_EVENTS = 8
 _SMALLEST_SCALE = 0.05
-_NARROWING = 0.7
+_HALVING_SECONDS = 0.1
 _WIDENING_PER_SECOND = 0.2
 _HALF_LIFE_SECONDS = 1.0
 _LONGEST_REST_SECONDS = 1.0
 _MOST_REST_PER_WORK = 3
+_SECONDS_PER_REFUSAL = 0.001
+_LONGEST_DELAY_SECONDS = 5.0
+
+
+def faded(use: float, elapsed: float) -> float:
+    return use * math.pow(0.5, elapsed / _HALF_LIFE_SECONDS)
 
 
 @dataclass(slots=True)
@@ -53,6 +60,8 @@ class Share:
         self.use = 0.0
         self.scale = 1.0
         self.is_heavy = False
+        self._next_refusal_at = 0.0
+        self._refusal_seconds = _SECONDS_PER_REFUSAL
 
     def is_idle(self, now: float) -> bool:
         return (
@@ -61,11 +70,13 @@ class Share:
             and self.request_allowance.is_whole(now)
         )
 
-    def tend(self, now: float, elapsed: float, *, is_in_the_way: bool) -> None:
+    def tend(self, now: float, elapsed: float, lag: float, *, is_in_the_way: bool) -> None:
         """Narrow quickly and widen slowly, as TCP does."""
-        self.use *= 0.5 ** (elapsed / _HALF_LIFE_SECONDS)
+        self.use = faded(self.use, elapsed)
+        # Half as many at a lag of 50 ms.
+        self._refusal_seconds = _SECONDS_PER_REFUSAL * (1 + 20 * min(lag, 1))
         if is_in_the_way:
-            self.scale = max(_SMALLEST_SCALE, self.scale * _NARROWING)
+            self.scale = max(_SMALLEST_SCALE, self.scale * math.pow(0.5, elapsed / _HALVING_SECONDS))
         else:
             self.scale = min(1.0, self.scale + elapsed * _WIDENING_PER_SECOND)
         for lane in self.lanes:
@@ -80,6 +91,13 @@ class Share:
         One long read or import can fill the node from a single place, so fewer places are not enough.
         """
         return min(_LONGEST_REST_SECONDS, seconds * _MOST_REST_PER_WORK * (1 - self.scale))
+
+    async def delay_refusal(self, weight: float = 1) -> None:
+        """Refusals leave in single file. A sender that tries again at once could fill the node with them."""
+        now = time.monotonic()
+        delay = min(_LONGEST_DELAY_SECONDS, max(0.0, self._next_refusal_at - now))
+        self._next_refusal_at = now + delay + weight * self._refusal_seconds
+        await asyncio.sleep(delay)
 
     def leave(self, lane: Lane, seconds: float) -> None:
         if rest := self.rest_after(seconds):

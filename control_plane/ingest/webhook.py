@@ -32,7 +32,7 @@ async def receive_webhook(request: Request) -> Response:
     try:
         node.capacity.connect(share)
     except Busy as refusal:
-        raise node.intake.refused_unread(agent, refusal) from None
+        raise await node.intake.refused_unread(agent, refusal) from None
     try:
         body = None
         if not _LARGE_BYTES < declared_size(request) <= MAX_WEBHOOK_BYTES:

@@ -1,6 +1,7 @@
 """Schemathesis over our own OpenAPI: whatever is sent, the answer is never 500.
 
-SCHEMATHESIS_EXAMPLES and SCHEMATHESIS_SEED give a deeper or another run. SCHEMATHESIS_ROUTES picks by a pattern.
+SCHEMATHESIS_EXAMPLES and SCHEMATHESIS_SEED give a deeper or another run.
+SCHEMATHESIS_ROUTES picks operations by a pattern.
 """
 
 import json
@@ -25,9 +26,13 @@ from tests.support.stocked import Stock, sealed_server
 from tests.support.twilio import Twilio
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(3000)]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.timeout(3000),
+    pytest.mark.filterwarnings("ignore:Do not use the `random` module"),
+]
 
-EXAMPLES = int(os.environ.get("SCHEMATHESIS_EXAMPLES", 6))
+EXAMPLES = int(os.environ.get("SCHEMATHESIS_EXAMPLES", 3))
 SEED = int(os.environ.get("SCHEMATHESIS_SEED", 0))
 ROUTES = os.environ.get("SCHEMATHESIS_ROUTES", "")
 

@@ -1,5 +1,6 @@
 """An account that has one of everything, on a server that can reach nothing but its stand-ins."""
 
+import json
 import os
 import re
 from contextlib import contextmanager
@@ -9,10 +10,13 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 from uuid import uuid4
 
+from agent_factory.templates import template
 from tests.support import memory_runs
 from tests.support.calls import CLAIM, FAILURE, agent_says, called, caller, delivery, ended, returned
 from tests.support.campaigns import ANY_HOUR, CONSENT
-from tests.support.factory import MONDAY, factory_agent
+from tests.support.factory import MONDAY
+from tests.support.model_server import MODEL
+from tests.support.populated import NOWHERE, POPULATED
 from tests.support.server import Server, new_account
 from tests.support.twilio import ACCOUNT_SID, AUTH_TOKEN
 
@@ -42,9 +46,17 @@ class Stock:
     def body_for(self, path):
         """One that the route takes, where it needs more than its schema tells."""
         name = path.rpartition("/")[2]
-        if name in ("agents", "{agent_id}"):
-            return self.account.api.get("/v1/agent-templates").json()["data"][0]["definition"]
         makers = {
+            "agents": lambda: json.loads(
+                json.dumps(POPULATED | {"provider": "elevenlabs"}).replace(NOWHERE, self._receiver.url)
+            ),
+            "{agent_id}": lambda: {
+                **template("receptionist"),
+                "name": "Front desk",
+                "provider": "factory",
+                "upstream": {"base_url": self._model.url, "model": MODEL},
+                "widget": {"origins": ["https://a.example"]},
+            },
             "appointments": lambda: {"starts_at": f"{MONDAY}T10:00:00", "name": "Ada", "phone": NUMBER},
             "campaigns": lambda: {"agent_id": self.id_for("agent_id"), **self.body_for("{campaign_id}")},
             "{campaign_id}": lambda: {
@@ -117,10 +129,7 @@ class Stock:
 
     @cached_property
     def _agent(self):
-        fields = {name: value for name, value in self.body_for("agents").items() if name != "provider"}
-        return factory_agent(
-            self.account, self._model, **fields | {"widget": {"origins": ["https://a.example"]}}
-        )
+        return self.account.agent(**self.body_for("{agent_id}"))
 
     @cached_property
     def _ended_call(self):

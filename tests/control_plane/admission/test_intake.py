@@ -1,4 +1,4 @@
-"""What a call loses when its messages are shed or refused. The log is in memory and the test moves the clock."""
+"""What a call loses when its messages are shed or refused. The test moves the clock."""
 
 import asyncio
 import time

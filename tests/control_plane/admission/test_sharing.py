@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from itertools import count
 from uuid import uuid4
 
 import pytest
@@ -108,6 +109,11 @@ async def test_on_a_lagging_node_only_the_heaviest_accounts_lose_places():
 @pytest.mark.parametrize(("lag", "uses"), [(0.5, [0.05]), (0.001, [0.03, 0.001])])
 async def test_an_account_in_no_ones_way_keeps_all_its_places(lag, uses):
     assert await places_in(a_second_of(lag, *uses)[0].events) == 128
+
+
+async def test_a_small_user_is_not_held_back_for_work_that_is_no_accounts(monkeypatch):
+    monkeypatch.setattr(time, "thread_time", count(step=0.05).__next__)
+    assert await places_in(a_second_of(0.1, 0.002, 0.0005)[0].events) == 128
 
 
 async def test_metering_counts_work_and_not_waiting():

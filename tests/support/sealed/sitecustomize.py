@@ -1,4 +1,4 @@
-"""With this folder on PYTHONPATH, a process resolves no name and connects only to the SEALED_PORTS of 127.0.0.1."""
+"""With this folder on PYTHONPATH, a process resolves no name and reaches only SEALED_PORTS on 127.0.0.1."""
 
 import os
 import socket
