@@ -3,7 +3,7 @@ import pytest
 from tests.manual.reader import Reader
 from tests.support.directives import critic
 from tests.support.model_server import ModelServer
-from tests.support.oracle_answers import advising
+from tests.support.oracle_answers import QUIET, advising
 from tests.support.server import Server
 from tests.support.simulated import everyone, is_for_the_drafter
 from tests.support.twilio import Twilio
@@ -19,7 +19,9 @@ def any_role(request):
         return {"scenarios": [DRAFT | {"name": f"Cancels {number}"} for number in range(5)]}
     if "broken_guardrail" in asked or "rationale" in asked:
         return critic()(request)
-    return advising() if "missed_intent" in asked else everyone(request)
+    if "missed_intent" in asked:
+        return advising() if "Never quote prices." in asked else QUIET
+    return everyone(request)
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +39,8 @@ def twilio():
 @pytest.fixture(scope="session")
 def equipped(tmp_path_factory, model, twilio):
     """A server with a model and a phone, so its tests are slow."""
-    with Server(tmp_path_factory.mktemp("manual"), **model.settings(), **twilio.settings) as running:
+    settings = model.settings() | twilio.settings | {"metrics_token": "m" * 32}
+    with Server(tmp_path_factory.mktemp("manual"), **settings) as running:
         yield running
 
 

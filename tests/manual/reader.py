@@ -57,12 +57,12 @@ class Reader:
             text=True,
             timeout=170,
         )
-        assert done.returncode == status, done.stdout[-4000:]
+        assert done.returncode == status, done.stdout
         return done.stdout
 
     @contextmanager
     def serving(self, script, replacements=None):
-        """Runs a block that ends in `sidecar serve`, on a free port. Gives its address and what it printed."""
+        """Runs a block that ends in `sidecar serve`, on a free port. Gives its address and output."""
         log = self.folder / "serve.log"
         command = self._command(script, {"sidecar serve": "sidecar serve --port 0", **(replacements or {})})
         with log.open("w") as output:
@@ -86,6 +86,10 @@ class Reader:
         assert hosts <= {"127.0.0.1"}, f"point these at a stand-in: {hosts}"
         api = next(line for line in _API_FUNCTION.text.splitlines() if line.startswith("api()"))
         return ["bash", "-c", f"{_PRELUDE}{api}\n{text}"]
+
+
+def key_in(printed):
+    return re.search(r"sco_[\w-]{20,}", printed)[0]
 
 
 async def execute(source, names):

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from control_plane.agents.definition import Definition
 from inference.models import ROLES
 from tests.manual import product
 from tests.manual.mentions import commands_on, fits, routes_in
@@ -176,3 +177,10 @@ def test_the_defaults_are_true(configuration):
             assert not re.fullmatch("`[^`]*`", shown), name
         else:
             assert shown == f"`{str(default).lower() if isinstance(default, bool) else default}`", name
+
+
+def test_every_field_of_an_agent_is_documented():
+    schema = Definition.model_json_schema()
+    fields = {name for part in (schema, *schema["$defs"].values()) for name in part.get("properties", ())}
+    code = [text for page in PAGES for text in (*spans(page), *(block.content for block in blocks(page)))]
+    assert fields - set(re.findall(r"\w+", " ".join(code))) == set()

@@ -1,4 +1,4 @@
-"""The pages' Python, on real SDKs and frameworks. Each is imported in its own test, since they load slowly."""
+"""The pages' Python, on real SDKs and frameworks. These load slowly, so each test imports its own."""
 
 import asyncio
 import json

@@ -3,12 +3,14 @@
 import csv
 import json
 import re
+from contextlib import closing
 from uuid import uuid4
 
 import httpx
 import pytest
 
 from tests.manual.pages import shows
+from tests.manual.reader import key_in
 from tests.support.calls import CLAIM, agent_says, caller, delivery, ended, failed_booking
 from tests.support.console import Visitor
 from tests.support.server import API_KEY
@@ -24,7 +26,7 @@ def test_the_readme(reader, demo, audit, serve):
     shown = reader.run(demo, {"uv run pytest": "uv run pytest --version"})
     assert "whisper" in shown.lower()
     assert reader.run(audit).startswith(HEADLINE)
-    with reader.serving(serve) as (url, printed), Visitor(url, re.search(r"sco_[\w-]+", printed)[0]) as web:
+    with reader.serving(serve) as (url, printed), closing(Visitor(url, key_in(printed))) as web:
         assert "Overview" in web.read("/console")
 
 
@@ -33,7 +35,7 @@ def test_the_readme(reader, demo, audit, serve):
 def test_a_first_call(reader, serve, tunnelled, booking, claim):
     reader.without_a_server()
     with reader.serving(serve) as (url, printed):
-        key = re.search(r"sco_[\w-]+", printed)[0]
+        key = key_in(printed)
         shown = reader.run(booking.text + claim.text, SIDECAR_URL=url, SIDECAR_API_KEY=key)
     whisper = json.JSONDecoder().raw_decode(shown)[0]["whispers"][0]["message"]
     assert whisper["reason"] == "tool_failed"

@@ -8,7 +8,11 @@ import pytest
 from tests.manual.pages import example
 
 CORPORA = "needs corpora that are not in the repository"
+INSTALLS = "installs on the machine; tests/installation does the same in a clean environment"
 UNRUN = {
+    example("installing.md", "uv tool install"): INSTALLS,
+    example("client.md", "pip install"): INSTALLS,
+    example("performance.md", "ingest_load.py"): "is a benchmark of several minutes",
     example("CONTRIBUTING.md", ".ci/run"): "is the test run itself",
     example("CONTRIBUTING.md", "training.memory"): CORPORA,
     example("truth.md", "truth_accuracy.py CALLS"): CORPORA,
