@@ -17,7 +17,7 @@ from control_plane.storage.vault import Vault
 from inference.language import identify
 from reducer.config import DetailKind
 from reducer.events import CursorMoved, Event, PlatformError, Role, Speech, ToolCalled, ToolReturned
-from reducer.fold.speech import turn_id_of
+from reducer.fold.speech import changes_nothing, turn_id_of
 from reducer.redaction import redact_event
 from reducer.redaction.conversation import turns_before
 from reducer.redaction.personal.dialogue import context_after
@@ -55,6 +55,12 @@ class Masking:
                 self._tool_data(
                     event.arguments if isinstance(event, ToolCalled) else event.result, is_noted=False
                 )
+
+    def is_repeat(self, event: Event) -> bool:
+        """An adapter cannot match a masked turn, so a cumulative history brings every one of them again."""
+        if not isinstance(event, Speech) or (logged := self.as_logged(event.text)) is None:
+            return False
+        return changes_nothing(self._change.state, replace(event, text=logged))
 
     def masked(self, heard: Event, event: Event) -> Event:
         """`event` is `heard` less its cards, a part of which could pass for a phone number.

@@ -123,6 +123,8 @@ def take_in(change: Change, events: Sequence[Event], vault: Vault) -> list[Event
     if masking:
         masking.read_ahead(events)
     for event in events:
+        if masking and masking.is_repeat(event):
+            continue
         if isinstance(event, ControlOffered):
             event = replace(event, address=vault.seal(event.address, change.call.id.bytes))
         elif isinstance(event, Unrecognised):

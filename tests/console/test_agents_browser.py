@@ -87,7 +87,7 @@ def test_saving_any_form_untouched_changes_nothing(page, account):
         for section in page.locator("section:has(form[data-changes])").all():
             assert save(section) == {}
             saved += 1
-    assert (saved, stored(agent)) == (21, before)
+    assert (saved, stored(agent)) == (22, before)
 
 
 def test_editing_mode_holdout_and_memory(page, account):
@@ -111,6 +111,19 @@ def test_editing_mode_holdout_and_memory(page, account):
     page.get_by_label("The agent leaves the caller waiting").check()
     page.get_by_label("A tool fails").uncheck()
     assert save(page.locator("#reflexes")) == {"reflexes": {"disabled": ["tool_failed", "stop_calling"]}}
+
+
+def test_choosing_what_is_redacted(page, account):
+    agent = account.agent()
+    settings(page, agent, "redaction")
+    page.get_by_role("group", name="Keep out of storage").get_by_label("National ids").check()
+    page.get_by_role("group", name="Keep from supervisor models").get_by_label("Your own words and").check()
+    assert submit(page.locator("#redaction")).status == 422
+    expect(page.locator("#redaction")).to_contain_text("needs terms or fields")
+    page.get_by_role("textbox", name="Your own words").fill("gout\ntype 2 diabetes")
+    save(page.locator("#redaction"))
+    chosen = {"storage": ["national_id"], "models": ["custom"], "terms": ["gout", "type 2 diabetes"]}
+    assert stored(agent)["redaction"] == chosen | {"fields": []}
 
 
 def test_editing_guardrails_and_criteria_keeps_the_rest_as_they_were(page, account):

@@ -28,12 +28,12 @@ def context_after(turns: Sequence[tuple[Role, str]], speaker: Role, *, growing: 
     for role, text in reversed(turns[-_TURNS_READ:]):
         passage = Passage(text[-_CHARACTERS_READ:], Context(), lambda key: None)
         words = passage.words
-        shown = {word.masks for word in words if word.masks}
+        shown = [word.masks for word in words if word.masks]
         rest = passage.folded.rpartition("\0")[2]
-        if len(rest.split()) <= _LONGEST_TRAIL or GO_ON.search(rest):
-            begun |= shown
-        elif role == speaker:
-            answered |= shown
+        unfinished = shown[-1:] if len(rest.split()) <= _LONGEST_TRAIL or GO_ON.search(rest) else []
+        begun.update(unfinished)
+        if role == speaker:
+            answered.update(kind for kind in shown if kind not in unfinished)
         labels = {label for label, _, _ in passage.labels}
         if role == speaker:
             # "My number is", and then the number in a turn of its own.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from reducer.config import DetailKind
-from reducer.redaction.personal.words import EVERYDAY
+from reducer.redaction.personal.words import BUSINESSES, EVERYDAY, PARTICLES
 from reducer.redaction.runs import fold, most_digits
 
 _PERSON = (
@@ -44,6 +44,7 @@ _NEWS = frozenset(
 )
 _LONGEST_KEY = 60
 _LONGEST_NAME = 80
+_MOST_NAME_WORDS = 4
 
 
 @lru_cache(maxsize=4096)
@@ -72,10 +73,17 @@ def is_about_the_value(key: str) -> bool:
 
 
 def is_a_person(key: str, keys: Iterable[str]) -> bool:
-    """Whether an object's bare `name` and `id` are a person's, by its own key and by the keys in it."""
+    """Whether an object's bare `name` is a person's, by its own key and by the keys in it."""
     return _IS_PERSON.fullmatch(_letters(key[-_LONGEST_KEY:])) is not None or any(
         kind_of(each) in ("date_of_birth", "email", "health_id", "national_id") for each in keys
     )
+
+
+def looks_like_a_name(value: object) -> bool:
+    words = value.split() if isinstance(value, str) else []
+    is_titled = 2 <= len(words) <= _MOST_NAME_WORDS and words[0][0].isupper() and words[-1][0].isupper()
+    plain = {fold(word) for word in words} - PARTICLES if is_titled else set()
+    return bool(plain) and plain.isdisjoint(EVERYDAY) and plain.isdisjoint(BUSINESSES)
 
 
 def may_hold(kind: DetailKind, value: str) -> bool:

@@ -23,6 +23,8 @@ _NUMBERED = frozenset({"phone", "national_id", "bank_account", "health_id"})
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _NAME_WORD = re.compile(rf"{MASK.pattern}|[^\W_]+(?:['’][^\W_]+)*")
 _DEEPEST_QUOTING = 4
+_MOST_READ = 100_000
+_LONGEST_STATUS = 24
 _DOUBTFUL_DIGITS = 5
 _SHORTEST_TELLING_NUMBER = 10_000
 
@@ -40,6 +42,7 @@ class Masker:
         self.known = {} if known is None else known
         self._kinds = frozenset(kinds)
         self._digest = digest
+        self._room = _MOST_READ
         is_custom = "custom" in self._kinds
         self._terms = terms.terms_of(config.redaction.terms) if is_custom else None
         self._fields = frozenset(map(fields.plain_key, config.redaction.fields if is_custom else ()))
@@ -65,8 +68,12 @@ class Masker:
     def value(self, value: Any) -> Any:
         """Any JSON value. One that holds nothing to mask comes back equal."""
         count = len(self.known)
-        masked = self._value(value, "", None, 0)
-        return self._value(value, "", None, 0) if len(self.known) > count else masked
+        masked = self._whole(value)
+        return self._whole(value) if len(self.known) > count else masked
+
+    def _whole(self, value: Any) -> Any:
+        self._room = _MOST_READ
+        return self._value(value, "", None, 0)
 
     def _kind_known(self, key: str) -> DetailKind | None:
         return self.known.get(self._digest(key)) if self.known else None
@@ -135,7 +142,10 @@ class Masker:
         self, value: dict[Any, Any], key: str, around: DetailKind | None, quoting: int
     ) -> dict[Any, Any]:
         has_name = "name" in self._kinds and any(str(name).lower() == "name" for name in value)
-        is_person = has_name and fields.is_a_person(key, map(str, value))
+        is_person = has_name and (
+            fields.is_a_person(key, map(str, value))
+            or (not key and fields.looks_like_a_name(value.get("name")))
+        )
         result: dict[Any, Any] = {}
         for name, item in value.items():
             label = str(name)
@@ -165,7 +175,15 @@ class Masker:
                 return text if masked == parsed else dumps(masked)
             except (ValueError, RecursionError):
                 pass
-        return self._field(text, kind) if kind and fields.may_hold(kind, text) else self.text(text)
+        return self._field(text, kind) if kind and fields.may_hold(kind, text) else self._prose(text)
+
+    def _prose(self, text: str) -> str:
+        """Past a limit, a value's text is masked unread, since reading it would hold up other calls."""
+        room, self._room = max(self._room, 0), self._room - len(text)
+        if len(text) <= room:
+            return self.text(text)
+        is_a_status = len(text) <= _LONGEST_STATUS and text.replace("_", "").isalpha() and text.islower()
+        return text if is_a_status else self.text(text[:room]) + self._mask("custom", text[room:])
 
     def _field(self, text: str, kind: DetailKind) -> str:
         if kind == "name":

@@ -18,26 +18,28 @@ from reducer.redaction.personal.words import (
 )
 
 _WHOSE = rf"(?:my|his|her|your|first|last|full|middle|family|maiden|patient|customer|caller|{SOMEONES})"
-_INTRODUCTION = re.compile(
-    rf"(?<![a-z])(?:(?P<sure>(?:{_WHOSE} name|surname)(?:'s|,? (?:is|was|as)|[\"']? ?[:=])|(?:under"
-    rf"|in) the name(?: of)?"
+_SURE = (
+    rf"(?:{_WHOSE} name|surname)(?:'s|,? (?:is|was|as)|[\"']? ?[:=])|(?:under|in) the name(?: of)?"
     r"|mr|mrs|mister|me llamo|(?:mi nombre|apellido) es|a nombre de|mi chiamo|(?:mio nome|cognome) e"
-    r"|je m'appelle|mon (?:pre)?nom est|au nom de|ich heiss?e|mein (?:vor|nach)?name ist|meu nome e|me chamo)"
-    # After these, only a word with a capital is a name.
-    rf"|{'|'.join(sorted(TITLES))}|this is|i'm|i am|(?:speak|talk)(?:ing)? (?:with|to)|calling for"
-    rf"|is(?= [a-z]+(?: [a-z]+)? there\?)"
-    r"|(?:my|your|his|her) (?:son|daughter|wife|husband|mother|father|partner|child|friend|brother"
-    r"|sister)(?: is)?"
-    r"|thank you|thanks|hi|hello|dear|good (?:morning|afternoon|evening)|(?:patient|passenger"
-    r"|name)[\"']? ?[:=]"
-    r"|soy|le habla|gracias|sono|grazie|je suis|merci|ich bin|hier (?:ist|spricht)|sou [oa]|aqui e [oa]"
-    r")(?![a-z'])"
+    r"|je m'appelle|mon (?:pre)?nom est|au nom de|ich heiss?e|mein (?:vor|nach)?name ist|meu nome e|me chamo"
 )
+# After these, only a word with a capital is a name.
+_LIKELY = (
+    rf"{'|'.join(sorted(TITLES))}|this is|i'm|i am|(?:speak|talk)(?:ing)? (?:with|to)|calling for"
+    r"|is(?= [a-z]+(?: [a-z]+)? there\?)|(?:patient|passenger|name)[\"']? ?[:=]"
+    r"|(?:my|your|his|her) (?:son|daughter|wife|husband|mother|father|partner|child|brother|sister)(?: is)?"
+    r"|(?:hi|hello|hey)(?:,? it's)?|thank you|thanks|dear|good (?:morning|afternoon|evening)"
+    r"|soy|le habla|gracias|sono|grazie|je suis|merci|ich bin|hier (?:ist|spricht)|sou [oa]|aqui e [oa]"
+)
+# And after this, only two such words.
+_POSSIBLE = r"(?:^|(?<=[.!?] ))it's"
+_INTRODUCTION = re.compile(rf"(?<![a-z])(?:(?P<sure>{_SURE})|{_LIKELY}|(?P<possible>{_POSSIBLE}))(?![a-z'])")
 _OPENING_GAP = re.compile(r"[ ,.:\"'*]{0,5}")
-_SPELLING = re.compile(r"\bspel[lt]|deletre|epel|buchstabier|soletr")
+_SPELLING = re.compile(r"\bspel[lt]|deletre|\bepel|buchstabier|soletr")
 _MOST_WORDS = 4
 _MOST_WORDS_WITHOUT_CAPITALS = 3
 _LONGEST_LEAD_IN = 8
+_LONGEST_ANSWER = 16
 _FEWEST_LETTERS_SPELLED = 3
 
 
@@ -50,10 +52,17 @@ def find_names(passage: Passage, spared: Set[str]) -> Iterator[Found]:
         gap = passage.spaced[cue.end() : words[first].start] if first < len(words) else "?"
         is_title = cue[0] in TITLES
         if _OPENING_GAP.fullmatch(gap) and (is_title or "." not in gap):
-            named.update(_name_at(passage, first, HESITATIONS | TITLES, spared, is_sure=bool(cue["sure"])))
+            name = _name_at(passage, first, HESITATIONS | TITLES, spared, is_sure=bool(cue["sure"]))
+            named.update(name if len(name) > 1 or not cue["possible"] else ())
     is_asked = "name" in passage.context.asked
     if is_asked:
         named.update(_name_at(passage, 0, LEAD_INS | TITLES, spared, is_sure=True))
+        # It may come second in the answer: "March 4th 1961, Ada Okafor".
+        later = (
+            _name_at(passage, at, PARTICLES, spared, is_sure=False)
+            for at in range(len(words))[:_LONGEST_ANSWER]
+        )
+        named.update(() if named else next((name for name in later if len(name) > 1), ()))
     for index in sorted(named):
         yield Found(words[index].start, words[index].end, "name", keys_of(words[index].text))
     for index, word in enumerate(words):

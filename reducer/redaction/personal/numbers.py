@@ -50,6 +50,7 @@ _WITHIN_A_CODE = re.compile(
     r"|like) [a-z]{2,12})[ ,]{1,2}){0,2}"
 )
 _ORDINAL_OR_HOUR = re.compile(r"\d{1,2}(?:st|nd|rd|th|am|pm|h\d{0,2})")
+_HALF_OF_DAY = re.compile(r"\b[ap]\.? ?m\b(?! [a-z\d]\b)")
 _PUNCTUATED = re.compile(r"\d[:.]\d|\d{4}-\d\d-\d\d|\d/\d\d?/\d")
 _BREAK = re.compile(r"[.?!;] |\n|\b(?:and|y|et|und|is|it|so|yes|ok|okay)\b")
 _CLOCK_BEFORE = re.compile(r"\b(?:at|by|until|around|before|after|las|alle|um) $")
@@ -128,7 +129,7 @@ def _parts(run: Run, folded: str) -> Iterator[Run]:
         is_count = (
             size and len(group.digits) < 3 and not group.spoken and cues.UNIT_AFTER.match(folded, group.end)
         )
-        if is_count or "\n" in gap or (size >= _ENOUGH_FOR_A_PHONE and _BREAK.search(gap)):
+        if is_count or "\n" in gap or "+" in gap or (size >= _ENOUGH_FOR_A_PHONE and _BREAK.search(gap)):
             parts.append([])
             size = 0
         parts[-1].append(group)
@@ -162,6 +163,8 @@ def _is_part_of_a_code(word: Word, passage: Passage) -> bool:
     if not text.isalpha():
         return text.isalnum() and not text.isdecimal() and not _ORDINAL_OR_HOUR.fullmatch(text)
     if len(text) == 1:
+        if any(_HALF_OF_DAY.match(passage.folded, max(0, word.start - back)) for back in (0, 2, 3)):
+            return False
         is_a_word = text in _ALSO_WORDS and (text == "i" or not passage.is_capitalised(word))
         following = passage.folded[word.end : word.end + 4]
         return not is_a_word or (not (following[:1] in " '" and following[1:3].isalpha()) and text != "s")
@@ -234,6 +237,8 @@ def _is_a_quantity(code: _Code, folded: str) -> bool:
         return True
     if len(code.digits) >= _ENOUGH_FOR_A_PHONE:
         return False
+    if _HALF_OF_DAY.match(folded, code.end + 1):
+        return True
     is_punctuated = _PUNCTUATED.search(folded, max(0, code.start - 2), code.end + 2)
     return bool(is_punctuated or cues.UNIT_AFTER.match(folded, code.end))
 

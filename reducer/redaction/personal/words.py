@@ -39,7 +39,7 @@ EVERYDAY = (
     going good goodbye got great had hang has have haven't he he's hear help her here him his hold how
     i'd i'll i've if in into isn't just know let let's like listed look looking ma'am madam many me mean
     minute minutes moment more morning much nah need never new next night none nope not nothing now
-    number off old on only or other our out over pardon perfect phone please probably rather really
+    number off old on only or other our out over pardon perfect place phone please probably rather really
     repeat reschedule same say second see she she's should sir some something speak speaking spell
     spelled spelt still stop sure surname take talk tell than thank thanks their them then there there's
     these they they're think those time to today tomorrow too trying unknown up us very wait want wanted

@@ -167,7 +167,9 @@ def test_no_role_in_a_running_server_is_sent_a_detail(tmp_path):
         agent.send(delivery(caller("Is that all right?")))
         eventually(lambda: any("drug: [private]" in asked.prompt for asked in model.requests))
         agent.send(delivery(ended()))
-        eventually(lambda: agent.call()["label"])
+        # Only a call that no tool settles goes to the judge.
+        agent.send(delivery(*TALK[:5], ended(), call_id="c2"))
+        eventually(lambda: agent.call("c2")["label"])
         coached.optimize()
         assert {role_of(asked) for asked in model.requests} == set(answers)
         assert [found for asked in model.requests for found in re.findall(DETAILS, asked.prompt)] == []

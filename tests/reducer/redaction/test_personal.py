@@ -61,6 +61,8 @@ def data(value):
         ("1600 Elm Ave NW, Apt 4B, Washington, DC 20500, yes", "[address], yes"),
         ("the zip code is nine four one zero nine", "the zip code is [address]"),
         ("Hi, this is Will Turner, for my daughter Emma.", "Hi, this is [name], for my daughter [name]."),
+        ("Friday at nine. It's Devin Achterberg. It's Friday.", "Friday at nine. It's [name]. It's Friday."),
+        ("$372. +1 215-644-9200.", "$372. [phone]."),
         ("my name is john smith i need to cancel", "my name is [name] i need to cancel"),
         (
             "I have hiv and Type 2 Diabetes, and take methadone.",
@@ -90,6 +92,7 @@ def test_a_detail_is_masked_and_the_rest_is_kept(said, stored):
         ["Please don't call me again. The archive is shivering."],
         ["What's your phone number?", "Actually can we do 10:30 on the 14th for 2 people?"],
         ["Your date of birth?", "First, can you move my appointment to May 3rd?"],
+        ["Your phone number?", "five thirty p. m"],
         ["Your name please?", "I want a human."],
         ["Who is calling?", "chest pain"],
         ["What is the name of the song?", "Wake Up."],
@@ -103,6 +106,7 @@ def test_what_is_no_personal_detail_is_kept(turns):
     ("question", "answer", "stored"),
     [
         ("Who am I speaking with?", "yeah it's ada okafor", "yeah it's [name]"),
+        ("Your birth date and your name?", "March 4 1961, Ada Okafor.", "[dob], [name]."),
         ("Can you spell your last name?", "S-M-Y-T-H-E.", "[name]."),
         (
             "Your full name and date of birth?",
@@ -184,9 +188,19 @@ def test_fields_are_known_by_their_keys_at_any_depth():
     assert json.loads(data(given)["body"]) == {"memberId": "[health id]", "slot": "2027-01-05T10:00"}
 
 
+def test_a_bare_name_is_masked_if_it_reads_as_a_persons():
+    names = ["Ansel Thorne", "Dental Cleaning", "cleaning"]
+    assert [data({"name": name})["name"] for name in names] == ["[name]", "Dental Cleaning", "cleaning"]
+
+
 def test_outcomes_and_other_names_are_kept():
     result = {"email": "sent", "patient": "not found", "phone": None, "service": {"name": "Cleaning"}}
     assert data(result) == result
+
+
+def test_text_past_the_limit_is_masked_unread_and_the_outcome_kept():
+    masked = data({"notes": ["x" * 99_995, "Ask her about it.", "Ask Okafor."], "status": "not_found"})
+    assert (masked["notes"][1:], masked["status"]) == (["Ask h[private]", "[private]"], "not_found")
 
 
 def test_two_values_get_two_masks_and_one_value_one():
