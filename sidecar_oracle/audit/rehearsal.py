@@ -49,6 +49,8 @@ class Rehearsal:
             self._runner.run(self._models.close())
 
     async def _play(self, events: Sequence[Event]) -> tuple[Rehearsed, ...]:
+        # Otherwise loading the SDK would count against the first run's deadline.
+        await self._models.warm()
         state, rehearsed = CallState(), []
         for event in events:
             now = event.at or state.now + _SECONDS_PER_TURN * isinstance(event, Speech)

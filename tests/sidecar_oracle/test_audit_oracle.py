@@ -2,7 +2,10 @@ import csv
 import json
 
 import pytest
+from typer.testing import CliRunner
 
+from inference.models import Models
+from sidecar_oracle.cli import app
 from tests.support.model_server import ModelServer, error
 from tests.support.oracle_answers import ADVICE, QUIET, advising
 from tests.support.server import sidecar
@@ -64,6 +67,20 @@ def test_csv_has_a_row_for_each_directive_and_a_failed_run_is_a_problem(calls, m
         ("oracle_failed", ""),
     ]
     assert done.returncode == 2 and "1 run of the oracle failed" in done.stderr and "401" in done.stderr
+
+
+def test_the_sdk_is_loaded_before_the_first_deadline_begins(calls, model, monkeypatch):
+    steps = []
+
+    def noting(name):
+        real = getattr(Models, name)
+        return lambda *arguments, **options: steps.append(name) or real(*arguments, **options)
+
+    for name in ("_open", "ask"):
+        monkeypatch.setattr(Models, name, noting(name))
+    settings = {f"SIDECAR_{name.upper()}": value for name, value in model.settings().items()}
+    CliRunner().invoke(app, ["audit", str(calls), "--oracle"], env=settings)
+    assert steps[:2] == ["_open", "ask"]
 
 
 def test_no_model_is_asked_without_the_flag(calls, model):
