@@ -22,7 +22,7 @@ _LABELLED: dict[str, tuple[DetailKind, int]] = {
     "health_id": ("health_id", 2),
     "postcode": ("address", 2),
 }
-_BEGUN = ("national_id", "bank_account", "health_id", "phone")
+_BEGUN: tuple[DetailKind, ...] = ("national_id", "bank_account", "health_id", "phone")
 _SHAPES: dict[DetailKind, re.Pattern[str]] = {
     "national_id": re.compile(
         r"(?<![\w-])(?:\d{3}-\d\d-\d{4}"  # United States
@@ -248,7 +248,7 @@ def _by_shape(run: Run, passage: Passage) -> DetailKind | None:
     if not _ENOUGH_FOR_A_PHONE <= len(run.digits) <= 15 or run.glued:
         return None
     if folded.endswith(("+", "+(", "plus "), 0, run.start):
-        return "phone" if phonenumbers.is_possible_number_string(f"+{run.digits}", None) else None
+        return "phone" if phonenumbers.is_possible_number_string(f"+{run.digits}", "ZZ") else None
     if _is_a_quantity(_Code(run.start, run.end, run.digits), folded) or cues.UNIT_AFTER.match(
         folded, run.end
     ):
