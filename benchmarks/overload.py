@@ -95,7 +95,11 @@ async def _flood(kind: str, url: str, key: str, seconds: float) -> dict[str, int
         fields = (
             {"provider": "vapi", "webhook_secret": SECRET} if kind == "webhooks" else {"provider": "generic"}
         )
-        created = await api.post("/v1/agents", json={"name": "Flood", **fields})
+        for _ in range(10):
+            # The last flood may still be draining.
+            if (created := await api.post("/v1/agents", json={"name": "Flood", **fields})).status != 503:
+                break
+            await asyncio.sleep(int(created.headers["Retry-After"]))
         assert created.status == 201, await created.text()
         agent = await created.json()
         if kind == "webhooks":
