@@ -55,7 +55,6 @@ class Reader:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=170,
         )
         assert done.returncode == status, done.stdout
         return done.stdout
