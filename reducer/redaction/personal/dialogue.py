@@ -36,10 +36,10 @@ def context_after(turns: Sequence[tuple[Role, str]], speaker: Role, *, growing: 
             answered.update(kind for kind in shown if kind not in unfinished)
         labels = {label for label, _, _ in passage.labels}
         if role == speaker:
-            # "My number is", and then the number in a turn of its own.
-            asked.update(
-                label for label, _, end in passage.labels[-1:] if len(passage.folded) - end <= _DANGLING
-            )
+            # "My number is", and then the number in a turn of its own. The agent's are questions.
+            if role == "caller" and "?" not in text:
+                ends = passage.labels[-1:]
+                asked.update(label for label, _, end in ends if len(passage.folded) - end <= _DANGLING)
             has_replied = has_replied or bool(shown) or len(words) > _LONGEST_ASIDE
             continue
         # Any words could pass for a name, so one is expected only in the caller's first reply.

@@ -150,6 +150,13 @@ def test_a_number_spread_over_turns_and_read_back():
     ]
 
 
+def test_the_agent_does_not_answer_its_own_question():
+    said = [("agent", "Your name and date of birth"), ("caller", "[name bcdf], [dob bcdf].")]
+    offer = "Does May 3rd at 10:30 suit you?"
+    assert masker().text(offer, context_after(said, "agent")) == offer
+    assert heard("My member ID is", "Okay.", "4492")[-1] == "[health id]"
+
+
 def test_what_a_tool_has_shown_is_known_in_speech():
     masking = masker()
     masking.value(
