@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, LiteralString
 
 import psycopg
@@ -15,6 +15,7 @@ from control_plane.background import Background
 
 QUERY_SECONDS = 4.0
 _CONNECT_SECONDS = 2
+_POOL_SIZE = 8
 
 Row = tuple[Any, ...]
 
@@ -35,10 +36,13 @@ class Database:
     def __init__(self, url: str) -> None:
         self._options = connection_options(url)
         self._background = Background()
+        # The pool loses a connection for good if a wait for it, or its return, is cut short at the wrong
+        # moment, as on a loop that lags. So the waiting is done here, and the pool is never interrupted.
+        self._turns = asyncio.Semaphore(_POOL_SIZE)
         self._pool = AsyncConnectionPool(
             kwargs=self._options | {"autocommit": True},
             min_size=3,
-            max_size=8,
+            max_size=_POOL_SIZE,
             timeout=_CONNECT_SECONDS,
             # The pool's pauses double, so a long patience would make it slow to notice a recovery.
             reconnect_timeout=1,
@@ -74,20 +78,32 @@ class Database:
         return query.result()
 
     async def _run(self, statement: LiteralString, values: Mapping[str, Any] | None) -> list[Row]:
+        async with self._turns:
+            connection = await self._borrow()
+            try:
+                cursor = await connection.execute(statement, values)
+                return await cursor.fetchall() if cursor.rownumber is not None else []
+            except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+                if connection.broken:
+                    # After a restart the other connections are dead too.
+                    self._background.start(self._pool.check())
+                raise Unavailable from error
+            finally:
+                await asyncio.shield(self._background.start(self._pool.putconn(connection)))
+
+    async def _borrow(self) -> psycopg.AsyncConnection:
+        async def give_back() -> None:
+            with suppress(psycopg.OperationalError):
+                await self._pool.putconn(await getting)
+
+        getting = asyncio.ensure_future(self._pool.getconn())
         try:
-            connection = await self._pool.getconn()
+            return await asyncio.shield(getting)
         except psycopg.OperationalError as error:
             raise Unavailable from error
-        try:
-            cursor = await connection.execute(statement, values)
-            return await cursor.fetchall() if cursor.rownumber is not None else []
-        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
-            if connection.broken:
-                # After a restart the other connections are dead too.
-                self._background.start(self._pool.check())
-            raise Unavailable from error
-        finally:
-            await self._pool.putconn(connection)
+        except asyncio.CancelledError:
+            self._background.start(give_back())
+            raise
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
