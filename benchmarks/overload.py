@@ -27,7 +27,7 @@ from rig import servers
 from rig.flood import flood
 from rig.traffic import SECRET, Timings, create_agent, live_calls, percentile
 
-FLOODS = {"webhooks": 600, "sockets": 50, "reads": 100, "large": 20, "imports": 8}
+FLOODS = {"webhooks": 300, "sockets": 50, "reads": 100, "large": 20, "imports": 8}
 
 # Live calls begin within six seconds of each other.
 _LEAD_IN_SECONDS = 1
