@@ -67,15 +67,22 @@ class Packer:
         for index, (name, value) in enumerate(fields.items()):
             if self._blunt and name == "words":
                 value = None
-            value = hidden_field(name, value) or self._scrubbed(value)
-            self.held_audio |= value == AUDIO
-            if isinstance(value, dict | list) and not _CARD_KEY.search(name):
-                nested[index], value = value, None
+            elif type(value) is str:
+                value = hidden_field(name, value) or scrub_text(value)
+                self.held_audio |= value == AUDIO
+            elif type(value) in (dict, list):
+                if hidden := hidden_field(name, value):
+                    value = hidden
+                elif not _CARD_KEY.search(name):
+                    nested[index], value = value, None
             shallow[name] = value
-        return {
-            f"${name}" if name.startswith("$") else name: self._pack(nested.get(index, value), depth + 1)
-            for index, (name, value) in enumerate(redact_value(shallow, blunt=self._blunt).items())
-        }
+        packed = {}
+        for index, (name, value) in enumerate(redact_value(shallow, blunt=self._blunt).items()):
+            value = nested.get(index, value)
+            if type(value) in (dict, list) or (type(value) is str and len(value) >= _SHARED_FROM_BYTES):
+                value = self._pack(value, depth + 1)
+            packed[f"${name}" if name[:1] == "$" else name] = value
+        return packed
 
     def _items(self, items: list[Any], depth: int) -> list[Any]:
         if any(isinstance(item, dict | list) for item in items):

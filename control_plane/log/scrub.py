@@ -1,6 +1,7 @@
 """What input loses before it is stored: credentials, audio, and the signatures of links."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 CREDENTIAL = "[credential]"
@@ -25,11 +26,16 @@ _TOKEN_IN_PATH = re.compile(r"[\w-]{20,}")
 
 def hidden_field(name: str, value: Any) -> str | None:
     """What to store in place of a field that must not be stored."""
-    if not isinstance(value, str | dict | list) or not value:
+    if not value or type(value) not in (str, dict, list):
         return None
     if isinstance(value, str) and name.lower() in _AUDIO_NAMES:
         return AUDIO
-    return CREDENTIAL if _SECRET_NAME.search(_NOT_LETTER.sub("", name[-60:].lower())) else None
+    return CREDENTIAL if _names_a_secret(name[-60:]) else None
+
+
+@lru_cache(maxsize=2048)
+def _names_a_secret(name: str) -> bool:
+    return _SECRET_NAME.search(_NOT_LETTER.sub("", name.lower())) is not None
 
 
 def scrub_text(text: str) -> str:

@@ -100,7 +100,7 @@ GO_ON = re.compile(
 
 
 def may_hold_card_cues(folded: str) -> bool:
-    return any(stem in folded for stem in _STEMS)
+    return any(map(folded.__contains__, _STEMS))
 
 
 def find_cues(folded: str) -> Iterator[tuple[Cue, int]]:

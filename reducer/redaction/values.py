@@ -3,7 +3,8 @@
 import json
 import re
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from reducer.redaction.cards import LONGEST, SHORTEST, is_card
 from reducer.redaction.cues import CARD_MASK, CODE_MASK, PIECE_MASK, Topic
@@ -13,6 +14,7 @@ _PLAIN = Setting()
 _BLUNT = Setting(blunt=True)
 _MASKS = (CARD_MASK, PIECE_MASK, CODE_MASK)
 _DEEPEST_QUOTING = 4
+_LONGEST_USUAL_KEY = 40
 _LEAST_CARD = 4 * 10 ** (SHORTEST - 1)
 
 _NOT_LETTERS = re.compile(r"[^a-z]+")
@@ -43,7 +45,8 @@ def redact_in_topic(value: Any, topic: Topic) -> Any:
 
 def _value(value: Any, setting: Setting, around: Topic, quoting: int) -> Any:
     if isinstance(value, str):
-        return _string(value, setting, quoting, around)
+        is_one_word = setting is _PLAIN and len(value) < SHORTEST and value.isalpha()
+        return value if is_one_word else _string(value, setting, quoting, around)
     if isinstance(value, dict):
         return _object(value, setting, around, quoting)
     if isinstance(value, list | tuple):
@@ -51,7 +54,7 @@ def _value(value: Any, setting: Setting, around: Topic, quoting: int) -> Any:
             return [CARD_MASK]
         items = [_value(item, setting, around, quoting) for item in value]
         return value if all(new is old for new, old in zip(items, value, strict=True)) else items
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if type(value) not in (int, float):
         return value
     least = _LEAST_CARD if setting.topic == "none" else 0
     if not least <= abs(value) < 10**LONGEST or value != int(value):
@@ -61,13 +64,36 @@ def _value(value: Any, setting: Setting, around: Topic, quoting: int) -> Any:
     return value if masked is digits else masked
 
 
+class _Key(NamedTuple):
+    """`masked` is None where the key itself holds no card. `role` is a group of `_KEY`."""
+
+    masked: str | None
+    letters: str
+    role: str | None
+
+
+def _read_key(key: str) -> _Key:
+    masked = mask(key, _PLAIN)
+    letters = _NOT_LETTERS.sub("", masked.lower())
+    found = None if masked.startswith(_MASKS) else _KEY.fullmatch(letters)
+    return _Key(None if masked is key else masked, letters, found and found.lastgroup)
+
+
+# Every message of a platform has the same few keys.
+_read_usual_key = lru_cache(maxsize=2048)(_read_key)
+
+
 def _object(value: dict[Any, Any], setting: Setting, around: Topic, quoting: int) -> dict[Any, Any]:
     result: dict[Any, Any] = {}
     changed = False
     for key, item in value.items():
         if isinstance(key, str):
-            new_key = key if len(key) < SHORTEST and key.isalpha() else mask(key, _PLAIN)
-            new_item = _entry(new_key, item, setting, around, quoting)
+            read = _read_usual_key(key) if len(key) <= _LONGEST_USUAL_KEY else _read_key(key)
+            new_key = read.masked or key
+            if read.role or setting.blunt:
+                new_item = _entry(new_key, read, item, setting, around, quoting)
+            else:
+                new_item = item and _value(item, _PLAIN, around, quoting)
         else:
             new_key, new_item = _value(key, _PLAIN, around, quoting), _value(item, setting, around, quoting)
         if new_key is not key and (new_key in result or new_key in value):
@@ -77,11 +103,9 @@ def _object(value: dict[Any, Any], setting: Setting, around: Topic, quoting: int
     return result if changed else value
 
 
-def _entry(key: str, item: Any, setting: Setting, around: Topic, quoting: int) -> Any:
-    letters = key.lower() if key.isalpha() else _NOT_LETTERS.sub("", key.lower())
-    found = None if key.startswith(_MASKS) else _KEY.fullmatch(letters)
+def _entry(key: str, read: _Key, item: Any, setting: Setting, around: Topic, quoting: int) -> Any:
     topic: Topic = "none"
-    match found and found.lastgroup:
+    match read.role:
         case "call_id" if isinstance(item, str | int):
             return item
         case "number":
@@ -90,9 +114,9 @@ def _entry(key: str, item: Any, setting: Setting, around: Topic, quoting: int) -
             topic = "code"
         case "card":
             topic = around = "card"
-        case "digits" if letters == "code":
+        case "digits" if read.letters == "code":
             topic = "code" if around == "code" or setting.topic == "card" else "none"
-        case "digits" if letters == "number":
+        case "digits" if read.letters == "number":
             topic = "number" if setting.topic == "card" else "none"
         case "digits":
             topic = "number" if setting.blunt or setting.topic == "card" else around
