@@ -127,8 +127,9 @@ class Filler:
     def _reviewed_calls(self):
         agent = self.agent(preamble="Be brief.", reflexes={"dead_air_seconds": 2})
         agent.send(delivery(_STARTED, control_url=f"{self.operator.url}/control"), failed_booking())
-        assert agent.post(delivery({"type": "speech"})).status_code == 400
+        assert agent.post(delivery({"type": "tool.returned", "result": SUCCESS})).status_code == 400
         agent.send(delivery(caller("予約, Plüms\n<b>=1+1</b>"), caller("Oops", turn_id="t")))
+        assert "log.gap" in _types(agent)
         eventually(lambda: "tick" in _types(agent))
         rest = (
             {"type": "speech.withdrawn", "turn_id": "t"},

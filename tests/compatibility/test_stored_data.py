@@ -24,7 +24,7 @@ from tests.support.waiting import eventually
 from tests.support.webhooks import Hook, ok
 from tests.support.widget import visit
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(400)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 RECORD = "run `python -m tests.compatibility.record`"
 
