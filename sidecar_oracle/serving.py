@@ -26,6 +26,8 @@ from sidecar_oracle.private.tether import Tethered
 
 logger = logging.getLogger(__name__)
 
+# By default a collection comes every few requests, and moves all that they hold to an older generation.
+_COLLECTIONS = (10_000, 10, 50)
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _WORKER_GRACE_SECONDS = 10
 _LAST_REQUESTS_SECONDS = 5
@@ -172,6 +174,7 @@ async def api_node(
         serving = asyncio.create_task(server.serve([listener]))
         # What is loaded by now lasts. Leaving it out of collections keeps their pauses short.
         gc.freeze()
+        gc.set_threshold(*_COLLECTIONS)
         try:
             yield node
         finally:

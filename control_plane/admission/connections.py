@@ -7,11 +7,14 @@ import asyncio
 import resource
 from contextlib import suppress
 from http import HTTPStatus
+from typing import cast
 
+from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from control_plane.limits import HEADER_SECONDS, MAX_HEADER_BYTES
 from control_plane.observability import metrics
+from control_plane.web.bodies import HAS_ARRIVED
 from control_plane.web.problems import problem
 
 # For the database, and for the requests that we make ourselves.
@@ -90,6 +93,10 @@ class _Limited(HttpToolsProtocol):
         self._is_in_headers = False
         self._lift_deadline()
         super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        cast(Scope, self.scope)[HAS_ARRIVED] = True
 
     def send_400_response(self, msg: str) -> None:
         self._refuse(400, "this is not a valid HTTP request")

@@ -1,13 +1,14 @@
 """Two doors to one Postgres: psycopg itself on the path of an event, and SQLAlchemy for the rest."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any, LiteralString
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg_pool import AsyncConnectionPool
+from psycopg.pq import TransactionStatus
 from sqlalchemy import exc
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
@@ -15,7 +16,9 @@ from control_plane.background import Background
 
 QUERY_SECONDS = 4.0
 _CONNECT_SECONDS = 2
-_POOL_SIZE = 8
+_MOST_CONNECTIONS = 8
+# Firewalls drop idle connections without a word.
+_LONGEST_IDLE_SECONDS = 120
 
 Row = tuple[Any, ...]
 
@@ -32,22 +35,55 @@ def connection_options(url: str) -> dict[str, Any]:
     return defaults | conninfo_to_dict(url)
 
 
+class _Connections:
+    """Not psycopg's pool, which loses a connection for good if a wait is cancelled at the wrong moment.
+
+    The one that was used last is used next, since its statements are prepared and its caches warm.
+    """
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        self._options = options
+        self._turns = asyncio.Semaphore(_MOST_CONNECTIONS)
+        self._idle: list[tuple[psycopg.AsyncConnection, float]] = []
+
+    async def run(self, statement: LiteralString, values: Mapping[str, Any] | None) -> list[Row]:
+        async with self._turns:
+            try:
+                return await self._run_on(await self._take(), statement, values)
+            except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+                # After a restart or a failover, the other connections are no better.
+                await self.close_idle()
+                raise Unavailable from error
+
+    async def close_idle(self) -> None:
+        while self._idle:
+            await self._idle.pop()[0].close()
+
+    async def _take(self) -> psycopg.AsyncConnection:
+        while self._idle and time.monotonic() - self._idle[0][1] > _LONGEST_IDLE_SECONDS:
+            await self._idle.pop(0)[0].close()
+        if self._idle:
+            return self._idle.pop()[0]
+        return await psycopg.AsyncConnection.connect(**self._options, autocommit=True)
+
+    async def _run_on(
+        self, connection: psycopg.AsyncConnection, statement: LiteralString, values: Mapping[str, Any] | None
+    ) -> list[Row]:
+        try:
+            cursor = await connection.execute(statement, values)
+            return await cursor.fetchall() if cursor.rownumber is not None else []
+        finally:
+            if connection.pgconn.transaction_status == TransactionStatus.IDLE:
+                self._idle.append((connection, time.monotonic()))
+            else:
+                await connection.close()
+
+
 class Database:
     def __init__(self, url: str) -> None:
         self._options = connection_options(url)
         self._background = Background()
-        # The pool loses a connection for good if a wait for it, or its return, is cut short at the wrong
-        # moment, as on a loop that lags. So the waiting is done here, and the pool is never interrupted.
-        self._turns = asyncio.Semaphore(_POOL_SIZE)
-        self._pool = AsyncConnectionPool(
-            kwargs=self._options | {"autocommit": True},
-            min_size=3,
-            max_size=_POOL_SIZE,
-            timeout=_CONNECT_SECONDS,
-            # The pool's pauses double, so a long patience would make it slow to notice a recovery.
-            reconnect_timeout=1,
-            open=False,
-        )
+        self._connections = _Connections(self._options)
         self._engine = create_async_engine(
             "postgresql+psycopg://",
             connect_args=self._options,
@@ -57,17 +93,17 @@ class Database:
         )
 
     async def open(self) -> None:
-        await self._pool.open()
+        pass
 
     async def close(self) -> None:
         await self._background.cancel()
-        await self._pool.close(timeout=1)
+        await self._connections.close_idle()
         await self._engine.dispose()
 
     async def run(self, statement: LiteralString, values: Mapping[str, Any] | None = None) -> list[Row]:
         """One statement, committed. Returns in bounded time even if the server hangs."""
         # psycopg answers a cancellation by waiting for the server, so the wait is for a task of its own.
-        query = asyncio.ensure_future(self._run(statement, values))
+        query = asyncio.ensure_future(self._connections.run(statement, values))
         try:
             await asyncio.wait((query,), timeout=QUERY_SECONDS)
         finally:
@@ -76,34 +112,6 @@ class Database:
         if not query.done():
             raise Unavailable
         return query.result()
-
-    async def _run(self, statement: LiteralString, values: Mapping[str, Any] | None) -> list[Row]:
-        async with self._turns:
-            connection = await self._borrow()
-            try:
-                cursor = await connection.execute(statement, values)
-                return await cursor.fetchall() if cursor.rownumber is not None else []
-            except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
-                if connection.broken:
-                    # After a restart the other connections are dead too.
-                    self._background.start(self._pool.check())
-                raise Unavailable from error
-            finally:
-                await asyncio.shield(self._background.start(self._pool.putconn(connection)))
-
-    async def _borrow(self) -> psycopg.AsyncConnection:
-        async def give_back() -> None:
-            with suppress(psycopg.OperationalError):
-                await self._pool.putconn(await getting)
-
-        getting = asyncio.ensure_future(self._pool.getconn())
-        try:
-            return await asyncio.shield(getting)
-        except psycopg.OperationalError as error:
-            raise Unavailable from error
-        except asyncio.CancelledError:
-            self._background.start(give_back())
-            raise
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:

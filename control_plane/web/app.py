@@ -2,7 +2,9 @@
 
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, FastAPI, Request
+from starlette.routing import compile_path
+from starlette.types import Receive, Scope, Send
 
 from control_plane.accounts import routes as accounts
 from control_plane.agents import routes as agents
@@ -71,6 +73,8 @@ _FEATURES = (
     observability,
 )
 
+_WEBHOOK_PATH = compile_path(webhook.PATH)[0]
+
 health = APIRouter(tags=["health"])
 
 
@@ -88,8 +92,29 @@ async def ready(node: NodeDep) -> dict[str, str]:
     return {"status": "ready"}
 
 
+class _Api(FastAPI):
+    """A webhook goes straight to its route. The middleware has nothing for it, and would add a tenth."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        found = _WEBHOOK_PATH.match(scope["path"]) if scope.get("method") == "POST" else None
+        if found is None:
+            await super().__call__(scope, receive, send)
+            return
+        scope["app"], scope["path_params"] = self, found.groupdict()
+        request = Request(scope, receive)
+        try:
+            response = await webhook.receive_webhook(request)
+        except Exception as error:
+            kind = next(kind for kind in type(error).__mro__ if kind in self.exception_handlers)
+            await (await self.exception_handlers[kind](request, error))(scope, receive, send)
+            if kind is Exception:
+                raise
+        else:
+            await response(scope, receive, send)
+
+
 def create_app(node: Node, proxy: Proxy, agent_factory: Factory) -> FastAPI:
-    app = FastAPI(
+    app = _Api(
         title="Sidecar Oracle",
         version=version("sidecar-oracle"),
         # The interactive pages would load scripts from a CDN. /openapi.json is served.

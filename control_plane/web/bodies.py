@@ -12,6 +12,9 @@ from adapters.payload import decode_json
 from control_plane.limits import BODY_SECONDS, MAX_API_BYTES, TooLarge
 from control_plane.web.problems import Problem
 
+# Set in a request's scope once all of its body has come.
+HAS_ARRIVED = "sidecar.has_arrived"
+
 
 def too_large(limit: int) -> TooLarge:
     return TooLarge(f"the body is larger than the limit of {limit // 2**20} MiB")
@@ -47,6 +50,8 @@ async def upload(request: Request, limit: int) -> AsyncIterator[bytes]:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
+    if HAS_ARRIVED in request.scope and 0 < declared_size(request) <= limit:
+        return await request.body()
     try:
         async with asyncio.timeout(BODY_SECONDS):
             return b"".join([chunk async for chunk in _chunks(request, limit)])

@@ -138,7 +138,7 @@ def _string(text: str, setting: Setting, quoting: int, around: Topic = "none") -
     """JSON in a string is masked as JSON, so that it still parses."""
     if quoting < _DEEPEST_QUOTING and text.lstrip().startswith(("{", "[", '"')):
         try:
-            parsed = json.loads(text, object_pairs_hook=without_repeats)
+            parsed = _decode(text)
             masked = _value(parsed, setting, around, quoting + 1)
             return text if masked is parsed else dumps(masked)
         except (ValueError, RecursionError):
@@ -151,6 +151,9 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(result) < len(pairs):
         raise ValueError("a repeated key would hide a value")
     return result
+
+
+_decode = json.JSONDecoder(object_pairs_hook=without_repeats).decode
 
 
 def dumps(value: Any) -> str:
