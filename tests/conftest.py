@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -15,9 +17,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """One more than the cores, since tests wait for servers. Files that are named run in this process."""
+    if config.args_source == pytest.Config.ArgsSource.ARGS:
+        return 0
+    return min((os.cpu_count() or 1) + 1, 6)
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """One `sidecar serve` for the whole run. Tests keep apart by making their own agents."""
+    """One `sidecar serve` for each process of the run. Tests keep apart by making their own agents."""
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
 
