@@ -16,7 +16,8 @@ from adapters.chat_requests.items import Item
 from adapters.payload import tool_arguments
 from reducer.events import CursorMoved, Event, Role, Speech, SpeechWithdrawn, ToolCalled, ToolReturned
 from reducer.records import Turn
-from reducer.redaction.personal.masks import could_be, could_begin, holds_mask
+from reducer.redaction.personal.likeness import compare, could_be
+from reducer.redaction.personal.masks import holds_mask, without_masks
 from reducer.state import CallState
 
 # A keyed hash: a plain one of a turn that holds a card number could be guessed.
@@ -231,7 +232,8 @@ def _without_overlap(items: Sequence[Item], marks: list[_Mark], state: CallState
     if not items:
         return 0, []
     for place in range(_last_exchange(marks), len(marks)):
-        if (turn := state.turns.get(marks[place].turn_id)) and _resembles(turn, items[0]):
+        turn = state.turns.get(marks[place].turn_id)
+        if turn and not _is_all_mask(turn.text) and _resembles(turn, items[0]):
             return 0, marks[place:]
     said = {(turn.role, turn.text) for turn in state.turns.values() if turn.on_record}
     masked = sorted(each for each in said if holds_mask(each[1]))[:_MOST_MASKED_TURNS]
@@ -253,14 +255,19 @@ def _resembles(turn: Turn, item: Item) -> bool:
     if turn.role != item.kind:
         return False
     if holds_mask(turn.text):
-        return could_be(turn.text, item.text) or could_begin(turn.text, item.text)
+        return compare(turn.text, item.text) is not None
     logged, listed = _words(turn.text), _words(item.text)
     return logged.startswith(listed) or listed.startswith(logged)
 
 
+def _is_all_mask(text: str) -> bool:
+    """Such a turn is like the next piece of the same number."""
+    return holds_mask(text) and not _words(without_masks(text)).strip()
+
+
 def _is_cut_from(logged: str, listed: str) -> bool:
     if holds_mask(logged):
-        return could_begin(logged, listed) and not could_be(logged, listed)
+        return compare(logged, listed) == "shorter"
     return _words(listed) != _words(logged) and _words(logged).startswith(_words(listed))
 
 

@@ -23,7 +23,8 @@ from reducer.events import (
 )
 from reducer.records import Turn
 from reducer.redaction import redact_event
-from reducer.redaction.personal.masks import could_be, could_begin, holds_mask
+from reducer.redaction.personal.likeness import compare, could_be
+from reducer.redaction.personal.masks import holds_mask
 from reducer.state import CallState
 from reducer.truth.tools import describe_tool
 
@@ -152,11 +153,11 @@ def _says(turn: Turn, words: str, state: CallState) -> bool:
     if could_be(turn.text, words):
         return True
     masked = redact_event(Speech(role=turn.role, text=words, turn_id=turn.id), state)
-    return isinstance(masked, Speech) and masked.text == turn.text
+    return isinstance(masked, Speech) and could_be(turn.text, masked.text)
 
 
 def _opens(words: str, stored: str) -> bool:
-    return could_begin(stored, words) if holds_mask(stored) else words.startswith(stored)
+    return compare(stored, words) in ("same", "longer") if holds_mask(stored) else words.startswith(stored)
 
 
 def _turn(role: Role, words: str, data: Any, state: CallState) -> list[Event]:

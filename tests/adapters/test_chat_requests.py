@@ -10,6 +10,7 @@ from adapters.base import Message
 from adapters.chat_requests import items_of, news_in_request
 from control_plane.proxy.reading import Asked
 from reducer.fold.floor import next_tick
+from reducer.redaction.personal.masks import without_tags
 from tests.support.calls import CLAIM, FAILURE, agent_says, called, caller, delivery, returned, vapi_message
 from tests.support.chats import SYSTEM, assistant, booking, small_talk, tool, user
 from tests.support.offline import VAULT, OfflineCall
@@ -92,6 +93,61 @@ def test_a_request_from_long_ago_adds_nothing():
     chat = Chat().ask(messages).ask(messages[:5]).ask([*messages, user("Bye.")])
 
     assert chat.said == [message["content"] for message in [*messages, user("Bye.")]]
+
+
+def masking_chat():
+    return Chat(redaction={"storage": ["name", "phone"]})
+
+
+def test_a_masked_turn_is_not_taken_for_the_next_one():
+    lines = [
+        "Hi.",
+        "Your name?",
+        "Ada.",
+        "And a day?",
+        "Friday.",
+        "Your phone?",
+        "415",
+        "Okay.",
+        "555",
+        "Go on.",
+    ]
+    chat = masking_chat()
+    for asked, answered in zip(lines[::2], lines[1::2], strict=True):
+        chat.ask(talk(asked), answered)
+
+    masks = {"Ada.": "[name].", "415": "[phone]", "555": "[phone]"}
+    assert [without_tags(text) for text in chat.said] == [masks.get(line, line) for line in lines]
+
+
+def test_a_masked_first_turn_that_grows_is_one_turn():
+    chat = masking_chat().ask(talk("My name is Ada"), "Yes?").ask(talk("My name is Ada and I am late."))
+
+    assert [without_tags(text) for text in chat.said] == ["My name is [name] and I am late."]
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken", "is_cut"),
+    [
+        ("Thanks, Ada. Which day suits you?", "Thanks, Ada. Which", True),
+        ("Ada, which day suits you?", "Ada, which", True),
+        ("Thanks, Ada.", "Thanks, Ada. Which day suits you?", False),
+        ("Thanks, Ada!", "Thanks Ada", False),
+    ],
+)
+def test_a_masked_reply_is_cut_off_only_if_less_was_spoken(written, spoken, is_cut):
+    chat = (
+        masking_chat().ask(talk("My name is Ada."), written).ask(talk("My name is Ada.", spoken, "Friday."))
+    )
+
+    assert len(chat.said) == 3 and chat.state.latest_turn("agent").interrupted == is_cut
+
+
+def test_a_masked_request_from_long_ago_adds_nothing():
+    messages = [user("My name is Ada."), assistant("Thanks, Ada."), *small_talk(30)]
+    chat = masking_chat().ask(messages).ask(messages[:5])
+
+    assert len(chat.said) == len(messages)
 
 
 def test_only_the_end_of_a_long_history_is_looked_at():

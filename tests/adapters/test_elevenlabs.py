@@ -13,6 +13,7 @@ from adapters.monitoring import MonitorOptions
 from adapters.registry import ADAPTERS
 from reducer.decisions import Decision, note
 from reducer.fold import fold_all
+from reducer.redaction.personal.masks import without_tags
 from reducer.state import CallState
 from reducer.timeline import timeline, transcript
 from tests.adapters.wires.elevenlabs import ElevenLabsWire
@@ -290,3 +291,13 @@ def test_live_calls_are_paged_and_opt_in():
     assert (found, [request.query["agent_id"] for request in requests]) == (["first", "last"], ["x", "x"])
     assert ADAPTER.api.live_calls(MonitorOptions(agent_id="x")) is None
     assert ADAPTER.api.dial("a", "key", CallState(), MonitorOptions()) is None
+
+
+def test_a_masked_turn_is_told_from_the_next_with_its_event_id():
+    frames = [
+        {"type": "user_transcript", "user_transcription_event": {"user_transcript": words, "event_id": 7}}
+        for words in ("415-555-0132.", "Cancel it.")
+    ]
+    call = follow(*frames, *frames, redaction={"storage": ["phone"]})
+
+    assert [without_tags(words) for _, words in call.turns] == ["[phone].", "Cancel it."]

@@ -27,7 +27,7 @@ _TAG_LENGTH = 4
 MASK = re.compile(rf"\[({'|'.join(KINDS)})(?: [{_TAG_LETTERS}]{{{_TAG_LENGTH}}})?\]")
 _MASKS_IN_A_ROW = re.compile(rf"{MASK.pattern}(?: ?{MASK.pattern})*")
 _REPEATED = re.compile(r"(\[[a-z ]{3,12}\])(?: \1)+")
-_LONGEST_DETAIL = 160
+_MOST_HIDDEN = 640
 
 
 class Found(NamedTuple):
@@ -58,20 +58,6 @@ def without_tags(text: str) -> str:
     return _REPEATED.sub(r"\1", MASK.sub(r"[\1]", text)) if "[" in text else text
 
 
-def could_be(masked: str, original: str) -> bool:
-    """Whether masking `original` could have given this."""
-    if not holds_mask(masked):
-        return masked == original
-    pairs = line_up(masked, original)
-    return pairs is not None and all(end - start <= _LONGEST_DETAIL for _, (start, end) in pairs)
-
-
-def could_begin(masked: str, original: str) -> bool:
-    """Whether either text could be the beginning of the other, by the words before the first mask."""
-    opening = masked.partition("[")[0]
-    return bool(opening) and (original.startswith(opening) or opening.startswith(original))
-
-
 def line_up(masked: str, original: str) -> list[tuple[Span, Span]] | None:
     """Where each mask stands, and where what it hides does. None if the other words differ."""
     masks = [found.span() for found in _MASKS_IN_A_ROW.finditer(masked)]
@@ -80,7 +66,7 @@ def line_up(masked: str, original: str) -> list[tuple[Span, Span]] | None:
         return None
     pairs, start = [], len(first)
     for mask, after in zip(masks, others, strict=True):
-        end = original.find(after, start + 1, start + 1 + 4 * _LONGEST_DETAIL + len(after))
+        end = original.find(after, start + 1, start + 1 + _MOST_HIDDEN + len(after))
         if mask is masks[-1]:
             end = len(original) - len(after) if original.endswith(after) else -1
         if end <= start:

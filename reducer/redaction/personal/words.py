@@ -1,7 +1,12 @@
 """Words that are nobody's name, in English, Spanish, Italian, French, German and Portuguese, folded."""
 
+import re
+
 from reducer.redaction.number_words import VALUES
 from reducer.truth.tool_words import word_set
+
+# Scripts that are written without spaces.
+UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
 _MONTHS = (
     "january february march april may june july august september october november december",

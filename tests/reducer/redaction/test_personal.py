@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from reducer.config import CallConfig, DetailKind, Redaction
 from reducer.redaction.personal.dialogue import context_after
+from reducer.redaction.personal.likeness import compare, could_be
 from reducer.redaction.personal.masker import Masker
-from reducer.redaction.personal.masks import could_be, without_tags
+from reducer.redaction.personal.masks import line_up, without_tags
 from reducer.redaction.personal.passage import Context
 
 KINDS = get_args(DetailKind)
@@ -30,7 +31,9 @@ def heard(*turns, kinds=KINDS):
     masking, said = masker(kinds), []
     for at, text in enumerate(turns):
         role = "caller" if (len(turns) - at) % 2 else "agent"
-        said.append((role, masking.text(text, context_after(said, role))))
+        masked = masking.text(text, context_after(said, role))
+        assert could_be(masked, text) and compare(masked, text) == "same"
+        said.append((role, masked))
     return [without_tags(text) for _, text in said]
 
 
@@ -126,6 +129,24 @@ def test_what_is_no_personal_detail_is_kept(turns):
 )
 def test_an_answer_is_known_by_its_question(question, answer, stored):
     assert heard(question, answer)[-1] == stored
+
+
+@pytest.mark.parametrize(
+    ("masked", "original", "expected"),
+    [
+        ("[name], you're booked for Monday.", "Ada, you're", "shorter"),
+        ("So [phone], is that right?", "So 415", "shorter"),
+        ("Thanks, [name].", "Thanks, Ada. Anything else?", "longer"),
+        ("Thanks, [name]!", "thanks Ada", "same"),
+        ("Your [phone] is saved.", "Your table is ready.", None),
+        ("[name].", "Yes.", None),
+        ("[phone].", "Thursday, please.", None),
+        ("[phone].", "", None),
+    ],
+)
+def test_a_mask_stands_only_for_what_could_be_its_kind(masked, original, expected):
+    assert compare(masked, original) == expected
+    assert not could_be(masked, original)
 
 
 def test_a_number_spread_over_turns_and_read_back():
@@ -225,4 +246,4 @@ def test_any_text_lines_up_with_its_masked_form(pieces, gap, growing):
     text = gap.join(pieces)
     context = Context(frozenset({"name", "email", "date_of_birth", "address", "phone"}), growing=growing)
     masked = masker().text(text, context)
-    assert "[" in text or "[digits]" in masked or could_be(masked, text)
+    assert "[" in text or "[digits]" in masked or line_up(masked, text) is not None
