@@ -103,6 +103,13 @@ def asks_not_to_be_called(text: str) -> bool:
     return _asks(_STOP_CALLING, _plain(text[:_LONGEST_READ]))
 
 
+def words_of_requests(text: str) -> set[str]:
+    """The words in which a turn asks for a person or for no more calls, in lower case without accents."""
+    said = _plain(text[:_LONGEST_READ])
+    found = (each[0] for request in (_HUMAN, _STOP_CALLING) for each in request.finditer(said))
+    return set(" ".join(found).split())
+
+
 def _plain(text: str) -> str:
     """Lower case, no accents, words set off by single spaces, and `|` for each pause."""
     if not text.isascii():

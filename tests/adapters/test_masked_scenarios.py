@@ -7,6 +7,7 @@ import msgspec
 import pytest
 
 from reducer.config import DetailKind
+from reducer.events import Speech, ToolReturned
 from reducer.redaction.personal.masks import without_tags
 from tests.adapters.wires import PROVIDERS, wire_for
 from tests.support.offline import OfflineCall
@@ -73,6 +74,38 @@ def test_nothing_is_stored_and_the_verdict_stands(wire):
         "Thank you, [name]. And a phone number?",
         "It is [phone]. Please book me a cleaning on Thursday.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        ("Remove me from your list.", "stop_calling"),
+        ("Ada Okafor. Unsubscribe me, please.", "stop_calling"),
+        ("Dejen de llamar.", "stop_calling"),
+        ("Transfer me to a human.", "human_request"),
+        ("Seizures, I keep having them.", "urgent_phrase"),
+    ],
+)
+def test_a_request_is_not_masked_as_a_name(answer, reason):
+    call = OfflineCall(redaction={"storage": KINDS}, reflexes={"urgent_phrases": ["seizure"]})
+    call.record(
+        Speech(role="agent", text="Who am I speaking with?"),
+        Speech(role="caller", text=answer.split()[0], final=False),
+        Speech(role="caller", text=answer),
+    )
+    assert call.reasons == [reason]
+    assert DETAILS.findall(stored(call)) == []
+
+
+def test_a_field_that_held_an_urgent_phrase_does_not_hide_it():
+    redaction = {"storage": ["custom"], "fields": ["conditions"]}
+    call = OfflineCall(redaction=redaction, reflexes={"urgent_phrases": ["chest pain"]})
+    call.record(
+        ToolReturned(tool_call_id="t1", name="get_record", result={"conditions": ["chest pain", "gout"]}),
+        Speech(role="caller", text="It is not the gout, I have chest pain."),
+    )
+    assert call.reasons == ["urgent_phrase"]
+    assert without_tags(call.turns[0][1]) == "It is not the [private], I have chest pain."
 
 
 def test_a_second_delivery_changes_nothing(wire):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from reducer.config import CallConfig, DetailKind
@@ -14,6 +15,7 @@ from reducer.redaction.personal.masks import MASK, Found, mask_of
 from reducer.redaction.personal.passage import Context, Passage
 from reducer.redaction.runs import fold
 from reducer.redaction.values import dumps, without_repeats
+from reducer.reflexes.caller import words_of_requests
 
 # The cursor in which a call's log keeps `Masker.known`, for the kinds that it masks.
 KNOWN = "details_known"
@@ -46,8 +48,9 @@ class Masker:
         is_custom = "custom" in self._kinds
         self._terms = terms.terms_of(config.redaction.terms) if is_custom else None
         self._fields = frozenset(map(fields.plain_key, config.redaction.fields if is_custom else ()))
+        self._urgent = config.urgent_phrases
         # "Chest pain" is no name, even as the answer to "who is calling?".
-        self._spared = frozenset(fold(" ".join(config.urgent_phrases)).split())
+        self._spared = _words_of_phrases(config.urgent_phrases)
 
     def text(self, text: str, context: Context = _NO_CONTEXT) -> str:
         """The same object if it holds nothing to mask."""
@@ -102,9 +105,17 @@ class Masker:
         if self._terms is not None:
             yield from self._terms.find(passage)
         if self._fields and self.known:
-            yield from terms.find_repeats(passage)
+            yield from terms.find_repeats(passage, terms.terms_of(self._urgent))
         if "name" in kinds:
-            yield from names.find_names(passage, self._spared)
+            yield from self._names(passage)
+
+    def _names(self, passage: Passage) -> list[Found]:
+        """The first word of "Remove me from your list" is no name, or the request would be lost."""
+        found = list(names.find_names(passage, self._spared))
+        requested = words_of_requests(passage.text) if found else set()
+        if any(passage.folded[each.start : each.end] in requested for each in found):
+            return list(names.find_names(passage, self._spared | requested))
+        return found
 
     def _mask(self, kind: DetailKind, value: str) -> str:
         # One that has grown gets a new tag, or the log would take its turn for a second delivery.
@@ -202,6 +213,11 @@ class Masker:
         if fold(word[0]) not in self._spared:
             self._learn("name", names.keys_of(fold(word[0])))
         return self._mask("name", word[0])
+
+
+@lru_cache(maxsize=64)
+def _words_of_phrases(phrases: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(word + ending for word in terms.words_in(" ".join(phrases)) for ending in ("", "s"))
 
 
 def _merged(found: Sequence[Found], passage: Passage) -> list[Found]:

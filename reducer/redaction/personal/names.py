@@ -66,7 +66,9 @@ def find_names(passage: Passage, spared: Set[str]) -> Iterator[Found]:
     for index in sorted(named):
         yield Found(words[index].start, words[index].end, "name", keys_of(words[index].text))
     for index, word in enumerate(words):
-        if index not in named and (_is_repeat(passage, index, named) or _goes_on(passage, index)):
+        if index in named or word.text in spared:
+            continue
+        if _is_repeat(passage, index, named) or _goes_on(passage, index):
             named.add(index)
             yield Found(word.start, word.end, "name")
     is_spelling = (

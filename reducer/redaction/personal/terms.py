@@ -6,10 +6,8 @@ from functools import lru_cache
 
 from reducer.redaction.personal.masks import Found
 from reducer.redaction.personal.passage import Context, Passage
-from reducer.redaction.personal.words import EVERYDAY
+from reducer.redaction.personal.words import EVERYDAY, UNSPACED
 
-# Scripts that are written without spaces.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _LONGEST_VALUE = 4
 _SHORTEST_VALUE = 4
 
@@ -22,7 +20,7 @@ class Terms:
     """Whole words in any case, with or without accents or a plural ending."""
 
     def __init__(self, terms: tuple[str, ...]) -> None:
-        self._unspaced = [term for term in terms if _UNSPACED.search(term)]
+        self._unspaced = [term for term in terms if UNSPACED.search(term)]
         self._phrases = {words for term in terms if (words := words_in(term))}
         self._lengths: dict[str, set[int]] = {}
         for phrase in self._phrases:
@@ -56,10 +54,13 @@ def keys_of(value: str) -> tuple[str, ...]:
     return (f"={' '.join(words)}",) if is_telling and len(words) <= _LONGEST_VALUE else ()
 
 
-def find_repeats(passage: Passage) -> Iterator[Found]:
-    """Of what one of the operator's fields has held."""
+def find_repeats(passage: Passage, urgent: Terms) -> Iterator[Found]:
+    """Of what one of the operator's fields has held, unless that would hide an urgent phrase."""
     words = passage.words
+    spared = {at for each in urgent.find(passage) for at in range(each.start, each.end)}
     for index, word in enumerate(words):
         for last in range(index, min(len(words), index + _LONGEST_VALUE)):
+            if words[last].start in spared:
+                break
             if passage.known(f"={' '.join(each.text for each in words[index : last + 1])}"):
                 yield Found(word.start, words[last].end, "custom")

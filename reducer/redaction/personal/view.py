@@ -90,6 +90,7 @@ class ModelView:
             return replace(entry, value=_WITHHELD, quote=_WITHHELD)
         return replace(
             entry,
+            topic=self.text(entry.topic),
             value=self._quote(entry.value, entry.turn_id),
             quote=self._quote(entry.quote, entry.turn_id),
         )
