@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from optimizer.orders import ASKING, GIVING, PROMISING, SAYING, VERBS, Order, orders
-from oracle.gate.words import FILLERS, FUNCTION_WORDS, GAINS, word_set, words_of
+from oracle.gate.words import FILLERS, FUNCTION_WORDS, GAINS, words_of
+from reducer.truth.tool_words import word_set
 
 _STEM = 6
 _RAISING = word_set("bring discuss mention talk")

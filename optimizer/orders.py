@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from oracle.gate.clauses import clauses
-from oracle.gate.words import FORBIDDABLE, LISTENING, TELLING, word_set
+from oracle.gate.words import FORBIDDABLE, LISTENING, TELLING
+from reducer.truth.tool_words import word_set
 
 GIVING = word_set("apply entitle extend give grant issue offer promise propose provide send suggest")
 SAYING = word_set("""

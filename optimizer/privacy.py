@@ -7,8 +7,9 @@ from typing import Any
 from adapters.payload import tool_arguments
 from inference.common_words import COMMON_WORDS
 from memory.fading.vocabulary import word_class
-from oracle.gate.words import FAMILIAR, FORBIDDABLE, REPORTING, word_set, words_of
+from oracle.gate.words import FAMILIAR, FORBIDDABLE, REPORTING, words_of
 from reducer.state import CallState
+from reducer.truth.tool_words import word_set
 
 _WORDS_THAT_MAKE_A_QUOTATION = 7
 _SPOKEN_DIGITS_THAT_MAKE_A_NUMBER = 4

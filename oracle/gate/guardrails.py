@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from oracle.gate.clauses import Clause
-from oracle.gate.words import FILLERS, FORBIDDABLE, FUNCTION_WORDS, TELLING, word_set, words_of
+from oracle.gate.words import FILLERS, FORBIDDABLE, FUNCTION_WORDS, TELLING, words_of
+from reducer.truth.tool_words import word_set
 
 _SENTENCE_END = re.compile(r"[.;!?]+")
 _FORBIDS = re.compile(r"\b(?:never|not|no|avoid|cannot)\b(.*?)(?:\b(?:before|until|unless|without|if)\b|$)")

@@ -5,15 +5,12 @@ import unicodedata
 
 from inference.common_words import COMMON_WORDS
 from reducer.truth.actions import action_of_noun, action_of_verb
+from reducer.truth.tool_words import word_set
 
 _WORD = re.compile(r"[^\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _NEGATED = re.compile(r"n['’]t\b")
 _POSSESSIVE = re.compile(r"['’]s\b")
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
 
 
 # Verbs of listening and manner. What follows them may be any topic.

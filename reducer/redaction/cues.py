@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from reducer.redaction.months import FULL_MONTHS
+
 # `card`: one has been mentioned. `number` and `code`: that part of it is being asked for or read out.
 Topic = Literal["none", "card", "number", "code"]
 Cue = Literal["card", "number", "code", "other", "detail"]
@@ -72,14 +74,7 @@ _STEMS = (
     *("long number", "digit"),
 )
 
-_MONTHS = (
-    "january|february|march|april|may|june|july|august|september|october|november|december"
-    "|enero|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre"
-    "|gennaio|febbraio|aprile|maggio|giugno|luglio|settembre|ottobre|novembre|dicembre"
-    "|janvier|fevrier|mars|avril|mai|juin|juillet|aout|septembre|octobre|decembre"
-    "|januar|februar|marz|juni|juli|oktober|dezember"
-    "|janeiro|fevereiro|marco|maio|junho|julho|setembro|outubro|novembro|dezembro"
-)
+_MONTHS = "|".join(FULL_MONTHS)
 UNIT_AFTER = re.compile(
     r"[ -]?(?:[$€£%]|(?:dollars?|bucks|cents?|pounds?|euros?|dolares|dollari|pesos|reais|francs?|usd|eur|gbp"
     r"|points|miles|percent|digits?|digitos|cifre|chiffres|ziffern|seconds?|minutes?|hours?|days?|nights?"

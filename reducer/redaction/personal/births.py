@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from reducer.redaction.months import MONTHS
 from reducer.redaction.number_words import VALUES, digit_groups, parts_of
 from reducer.redaction.personal.masks import Found
 from reducer.redaction.personal.passage import Passage, Word
-from reducer.redaction.personal.words import HESITATIONS, MONTHS
+from reducer.redaction.personal.words import HESITATIONS
 
 _CARDINALS = {
     "one": "first primero primo premier primeiro erste",

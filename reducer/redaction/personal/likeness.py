@@ -7,8 +7,9 @@ any other, and the next one would be dropped as its repeat.
 import re
 from typing import Literal
 
+from reducer.redaction.months import MONTHS
 from reducer.redaction.personal.masks import KINDS, MASK, holds_mask, line_up
-from reducer.redaction.personal.words import EVERYDAY, MONTHS, UNSPACED
+from reducer.redaction.personal.words import EVERYDAY, UNSPACED
 from reducer.redaction.runs import fold, most_digits
 
 _WORD = re.compile(rf"{UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})[^\W_])+")

@@ -21,8 +21,7 @@ from reducer.reflexes.caller import words_of_requests
 KNOWN = "details_known"
 
 _NO_CONTEXT = Context()
-_NUMBERED = frozenset({"phone", "national_id", "bank_account", "health_id"})
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_NUMBERED = frozenset(numbers.KINDS)
 _NAME_WORD = re.compile(rf"{MASK.pattern}|[^\W_]+(?:['’][^\W_]+)*")
 _DEEPEST_QUOTING = 4
 _MOST_READ = 100_000
@@ -121,7 +120,7 @@ class Masker:
         # One that has grown gets a new tag, or the log would take its turn for a second delivery.
         if MASK.fullmatch(value):
             return value
-        return mask_of(kind, int(self._digest(f"~{_NOT_ALPHANUMERIC.sub('', fold(value))}"), 16))
+        return mask_of(kind, int(self._digest(f"~{fields.plain_key(value)}"), 16))
 
     def _doubtful_from(self, passage: Passage) -> int:
         """Where a partial transcript ends in digits that could grow into a chosen kind, or else -1."""

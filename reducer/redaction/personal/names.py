@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Set
 
+from reducer.redaction.months import MONTHS
 from reducer.redaction.personal.labels import SOMEONES
 from reducer.redaction.personal.masks import Found
 from reducer.redaction.personal.passage import Passage, Word
@@ -12,7 +13,6 @@ from reducer.redaction.personal.words import (
     EVERYDAY,
     HESITATIONS,
     LEAD_INS,
-    MONTHS,
     PARTICLES,
     TITLES,
 )

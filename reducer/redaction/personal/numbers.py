@@ -8,9 +8,10 @@ import phonenumbers
 
 from reducer.config import DetailKind
 from reducer.redaction import cues
+from reducer.redaction.months import MONTHS
 from reducer.redaction.personal.masks import Found
 from reducer.redaction.personal.passage import Passage, Word
-from reducer.redaction.personal.words import EVERYDAY, MONTHS
+from reducer.redaction.personal.words import EVERYDAY
 from reducer.redaction.runs import Group, Run
 from reducer.truth.tool_words import word_set
 
@@ -22,7 +23,7 @@ _LABELLED: dict[str, tuple[DetailKind, int]] = {
     "health_id": ("health_id", 2),
     "postcode": ("address", 2),
 }
-_BEGUN: tuple[DetailKind, ...] = ("national_id", "bank_account", "health_id", "phone")
+KINDS: tuple[DetailKind, ...] = ("national_id", "bank_account", "health_id", "phone")
 _SHAPES: dict[DetailKind, re.Pattern[str]] = {
     "national_id": re.compile(
         r"(?<![\w-])(?:\d{3}-\d\d-\d{4}"  # United States
@@ -188,7 +189,7 @@ def _joined(chain: list[_Code], end: int, passage: Passage) -> _Code:
 def _by_context(code: _Code, passage: Passage, answered: int) -> DetailKind | None:
     """`answered` is where the last value ended: a value uses up the label or the question before it."""
     folded, context, size = passage.folded, passage.context, len(code.digits)
-    if (mask := passage.mask_before(code.start, _BEGUN)) and not cues.UNIT_AFTER.match(folded, code.end):
+    if (mask := passage.mask_before(code.start, KINDS)) and not cues.UNIT_AFTER.match(folded, code.end):
         return mask.masks if size or mask.end == code.start else None
     if not size or _is_a_quantity(code, folded):
         return None
@@ -219,7 +220,7 @@ def _by_context(code: _Code, passage: Passage, answered: int) -> DetailKind | No
             is_long or stands_alone or (not answered and size > fewest) or may_grow
         ):
             return _likeliest(code, context.asked) or kind
-    return next((kind for kind in _BEGUN if kind in context.begun and (is_long or stands_alone)), None)
+    return next((kind for kind in KINDS if kind in context.begun and (is_long or stands_alone)), None)
 
 
 def _likeliest(code: _Code, asked: frozenset[str]) -> DetailKind | None:
@@ -227,7 +228,7 @@ def _likeliest(code: _Code, asked: frozenset[str]) -> DetailKind | None:
     if "postcode" in asked and len(code.digits) <= _ENOUGH_TO_KNOW:
         return "address"
     is_phone = "phone" in asked and _is_phone(code.digits, is_grouped=True)
-    return "phone" if is_phone else next((kind for kind in _BEGUN if kind in asked), None)
+    return "phone" if is_phone else next((kind for kind in KINDS if kind in asked), None)
 
 
 def _is_a_quantity(code: _Code, folded: str) -> bool:

@@ -2,22 +2,12 @@
 
 import re
 
+from reducer.redaction.months import MONTHS
 from reducer.redaction.number_words import VALUES
 from reducer.truth.tool_words import word_set
 
 # Scripts that are written without spaces.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
-
-_MONTHS = (
-    "january february march april may june july august september october november december",
-    "jan feb mar apr may jun jul aug sep oct nov dec",
-    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-    "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
-    "januar februar marz april mai juni juli august september oktober november dezember",
-    "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
-)
-MONTHS = {word: number for row in _MONTHS for number, word in enumerate(row.split(), 1)}
 
 HESITATIONS = word_set("uh uhh um umm uhm er erm ah eh em ehm euh ahm hm hmm mm oh")
 # What an answer may open with, before the thing that was asked for.
