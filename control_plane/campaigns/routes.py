@@ -17,7 +17,7 @@ from control_plane.campaigns.do_not_call import DoNotCallList
 from control_plane.campaigns.numbers import e164, read_number
 from control_plane.campaigns.plan import Plan, Region
 from control_plane.campaigns.sheets import MAX_LIST_BYTES, MAX_ROWS, BadRow, Row, Unreadable, read_rows
-from control_plane.campaigns.store import CampaignStore, ContactStatus, Outcome
+from control_plane.campaigns.store import LAST_POSITION, CampaignStore, ContactStatus, Outcome
 from control_plane.campaigns.views import CampaignView, ContactView, RowNote, as_csv
 from control_plane.paging import Position
 from control_plane.web.bodies import JsonRoute, read_body
@@ -74,7 +74,7 @@ async def create_campaign(
     node: NodeDep, account_id: AccountId, store: Store, wanted: NewCampaign
 ) -> CampaignView:
     agent = found(await node.agents.get(account_id, wanted.agent_id), "agent")
-    if agent.definition.provider != "factory":
+    if not agent.adapter.capabilities.runs_conversation:
         raise Problem(422, 'agent_id: only an agent with the provider "factory" can dial')
     plan = Plan.model_validate(wanted.model_dump(exclude={"agent_id"}))
     return CampaignView.of(await store.create(agent.id, plan), Counter())
@@ -168,7 +168,7 @@ async def list_contacts(
     campaign_id: UUID,
     status: ContactStatus | None = None,
     outcome: Outcome | None = None,
-    cursor: Annotated[int, Query(ge=0, le=MAX_ROWS)] = 0,
+    cursor: Annotated[int, Query(ge=0, le=LAST_POSITION)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Page[ContactView]:
     campaign = await store.get(campaign_id)

@@ -37,6 +37,8 @@ Outcome = Literal[
 Tally = Counter[tuple[ContactStatus, Outcome | None]]
 
 AGENT_DELETED = "the agent has been deleted"
+# An erased contact leaves a gap, so a position may be more than the count.
+LAST_POSITION = 2**31 - 1
 
 _OPEN = ("draft", "running", "paused")
 _ROWS_AT_ONCE = 1000
@@ -112,7 +114,6 @@ class CampaignStore:
                     .where(held, contacts.c.status != "done", contacts.c.number.in_(withdrawn))
                     .values(status="done", outcome="cancelled", detail="a later list said not to call")
                 )
-            # An erased contact leaves a gap, so the last position may be more than the count.
             last = await connection.scalar(select(func.max(contacts.c.position)).where(held)) or 0
             new = [contact for contact in offered if contact.number not in known]
             if len(known) + len(new) > MAX_ROWS:

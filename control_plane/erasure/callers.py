@@ -9,13 +9,14 @@ from pydantic import BaseModel
 from sqlalchemy import ARRAY, Column, ColumnElement, Table, Uuid, any_, delete, func, literal, select, update
 
 from control_plane.campaigns.do_not_call import listed
-from control_plane.campaigns.store import finish_if_done
+from control_plane.campaigns.store import finish_if_done, set_campaign
 from control_plane.campaigns.tables import campaigns, contacts, do_not_call
 from control_plane.erasure.calls import NOBODYS_PHONE_CALL, erase_calls
 from control_plane.erasure.finding import calls_mentioning, calls_with
 from control_plane.erasure.spellings import Number
 from control_plane.factory_tools.tables import appointment_books, appointments, caller_messages, is_to_come
 from control_plane.memory_evaluations.store import EvaluationStore
+from control_plane.memory_evaluations.unquoting import ERASED
 from control_plane.node import Node
 from control_plane.storage.tables import calls
 from control_plane.telephony.tables import phone_calls, recordings, text_messages
@@ -118,6 +119,8 @@ class Caller:
         return erasure
 
     async def _erase_contacts(self) -> None:
+        """A campaign that failures have paused quotes Twilio's last refusal, which may name the number."""
+        detail = func.regexp_replace(campaigns.c.detail, rf"\+?{self.number.e164[1:]}\M", ERASED, "g")
         async with self.node.database.transaction() as connection:
             holding = list(await connection.scalars(select(contacts.c.campaign_id).where(self._contacts)))
         for campaign_id in holding:
@@ -126,6 +129,7 @@ class Caller:
                 await connection.execute(
                     delete(contacts).filter_by(campaign_id=campaign_id).where(self._contacts)
                 )
+                await set_campaign(connection, campaign_id, detail=detail)
                 await finish_if_done(connection, campaign_id)
 
     async def _erase_records(self) -> None:

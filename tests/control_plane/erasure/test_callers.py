@@ -2,6 +2,7 @@
 
 import pytest
 
+from control_plane.campaigns.sheets import MAX_ROWS
 from tests.support import memory_runs
 from tests.support.calls import called, caller, delivery, ended
 from tests.support.campaigns import Campaign
@@ -130,6 +131,25 @@ def test_the_do_not_call_entry_goes_on_protecting_them(account, number):
     [entry] = account.api.get("/v1/do-not-call").json()["data"]
     assert (entry["phone"], entry["note"]) == (number, None)
     assert Campaign(account.agent("factory")).upload(json=[number]).json()["added"] == 0
+
+
+def test_a_paused_campaign_no_longer_names_them_as_its_cause(account, number):
+    campaign = Campaign(account.agent("factory"), [number, unique_number()])
+    cause = "5 calls in a row failed: Twilio refused: {} cannot be called (code 21215)"
+    paused = "UPDATE campaigns SET status = 'paused', detail = %s WHERE id = %s"
+    account.sql(paused, cause.format(number), campaign.id)
+    erase(account, number)
+    assert campaign.view()["detail"] == cause.format("[erased]")
+
+
+def test_a_full_list_can_be_paged_past_the_gaps_that_erasures_leave(account):
+    campaign = Campaign(account.agent("factory"), [unique_number()])
+    account.sql("UPDATE campaign_contacts SET position = %s WHERE campaign_id = %s", MAX_ROWS, campaign.id)
+    campaign.upload(json=[unique_number(), last := unique_number()]).raise_for_status()
+    path = f"{campaign.url}/contacts"
+    cursor = account.api.get(path, params={"limit": 2}).json()["next_cursor"]
+    rest = account.api.get(path, params={"cursor": cursor}).raise_for_status().json()
+    assert [each["phone"] for each in rest["data"]] == [last]
 
 
 def test_appointments_to_come_can_be_kept_until_they_are_over(account, number):

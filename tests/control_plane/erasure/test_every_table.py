@@ -15,13 +15,14 @@ ERASED_IN_THEIR_OWN_WAY = {
     "memory_evaluations": "lose the call's words",
     "test_runs": "stop, and lose the calls that replayed it",
     "campaign_contacts": "with their number",
+    "campaigns": "lose the number from the cause of a pause",
     "do_not_call": "loses its note, and keeps the number so as not to ring it",
     "recording_pickups": "names audio at Twilio until that is deleted",
 }
 HOLD_NOTHING_OF_A_CALLER = {
     "the account's own": (
         *("accounts", "api_keys", "console_tokens", "retention", "rate_limits", "agents", "agent_versions"),
-        *("appointment_books", "campaigns", "phone_accounts", "phone_numbers", "webhook_endpoints"),
+        *("appointment_books", "phone_accounts", "phone_numbers", "webhook_endpoints"),
         *("widget_tokens", "speech_endpoints"),
     ),
     "refused if they quote a caller": ("directives", "directive_history", "optimizer_steps"),
