@@ -4,12 +4,30 @@ import asyncio
 import csv
 import io
 import json
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from typing import TypeVar
 
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from adapters.plain_text import cell
+from control_plane.paging import Position
+
+Item = TypeVar("Item")
+
+_BATCH = 500
+
+
+async def in_batches(
+    page: Callable[[Position | None, int], Awaitable[list[Item]]], place: Callable[[Item], Position]
+) -> AsyncIterator[list[Item]]:
+    """A whole list. No connection is held while a slow reader takes a batch."""
+    after = None
+    while batch := await page(after, _BATCH):
+        yield batch
+        if len(batch) < _BATCH:
+            return
+        after = place(batch[-1])
 
 
 async def download(parts: AsyncIterator[str], name: str, media_type: str) -> StreamingResponse:

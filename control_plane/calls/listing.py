@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
+from functools import partial
 
 from pydantic import BaseModel
 
 from control_plane.audit_trail.watching import concerning
+from control_plane.calls.downloads import in_batches
 from control_plane.calls.filters import CallFilter
 from control_plane.calls.search.excerpt import Passage
 from control_plane.calls.store import CallRow, CallStore
 from control_plane.calls.views import CallSummary
 from control_plane.paging import Position
 from control_plane.web.dependencies import Page, Paging
-
-_BATCH = 500
 
 
 class StandingClaim(BaseModel):
@@ -56,11 +56,7 @@ async def page_of(
     )
 
 
-async def in_batches(store: CallStore, wanted: CallFilter) -> AsyncIterator[list[CountedCall]]:
-    """All of them, newest first. No connection is held while a slow reader takes a batch."""
-    after = None
-    while rows := await store.page(wanted, after, _BATCH):
+async def all_of(store: CallStore, wanted: CallFilter) -> AsyncIterator[list[CountedCall]]:
+    batches: AsyncIterator[list[CallRow]] = in_batches(partial(store.page, wanted), Position.of)
+    async for rows in batches:
         yield await asyncio.to_thread(list, map(CountedCall.model_validate, rows))
-        if len(rows) < _BATCH:
-            return
-        after = Position.of(rows[-1])

@@ -10,10 +10,11 @@ from pydantic import BaseModel
 
 from control_plane.calls.downloads import csv_of, download
 from control_plane.calls.filters import CallBack, CallFilter, FalseClaim, Status
-from control_plane.calls.listing import CountedCall, ListedCall, in_batches, page_of
+from control_plane.calls.listing import CountedCall, ListedCall, all_of, page_of
 from control_plane.calls.search.query import Search
 from control_plane.calls.store import CallRow, CallStore, ref_of
 from control_plane.calls.views import CallDetail, EventView, call_detail, event_view
+from control_plane.erasure.calls import erase_calls
 from control_plane.log.change import Change
 from control_plane.log.reader import read_events
 from control_plane.node import Node
@@ -108,7 +109,7 @@ async def list_calls(store: Store, wanted: Wanted, paging: PagingDep) -> Page[Li
 @router.get("/export")
 async def export_calls(store: Store, wanted: Wanted) -> StreamingResponse:
     """All the calls that the same filters list, as CSV."""
-    return await download(csv_of(CountedCall, in_batches(store, wanted)), "calls.csv", "text/csv")
+    return await download(csv_of(CountedCall, all_of(store, wanted)), "calls.csv", "text/csv")
 
 
 @router.get("/{call_id}")
@@ -172,7 +173,7 @@ async def _mark(node: Node, call: CallRow, *, is_done: bool) -> CallBackView:
 
 
 @router.delete("/{call_id}", status_code=204)
-async def erase_call(node: NodeDep, store: Store, call: OwnCall) -> None:
+async def erase_call(node: NodeDep, call: OwnCall) -> None:
     """Erase the call for good, with all that quotes it. An appointment to come goes once it is over."""
-    await store.erase(call.id)
+    await erase_calls(node.database, call.account_id, [call.id])
     node.log.forget(call.id)

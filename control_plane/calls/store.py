@@ -1,4 +1,4 @@
-"""Finding and erasing calls. Every query that the API makes names the account."""
+"""Finding calls. Every query that the API makes names the account."""
 
 import asyncio
 from collections.abc import Sequence
@@ -15,7 +15,6 @@ from control_plane.calls.filters import BEGAN_AT, CallFilter
 from control_plane.calls.search.excerpt import Passage, excerpt_of
 from control_plane.calls.search.matching import matches, matching_ids, speech_of
 from control_plane.calls.search.query import Search
-from control_plane.erasure.calls import erase_calls
 from control_plane.log.raw import unpack
 from control_plane.log.ref import CallRef
 from control_plane.paging import Position, newest_first
@@ -115,9 +114,6 @@ class CallStore:
             )
             for row in inputs
         ]
-
-    async def erase(self, call_id: UUID) -> bool:
-        return bool(await erase_calls(self._database, self._account_id, [call_id]))
 
 
 async def find_in_any_account(database: Database, call_id: str) -> list[CallRow]:

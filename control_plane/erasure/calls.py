@@ -26,12 +26,8 @@ _BATCH = 50
 _NAMED_AFTER_A_CALL = re.compile(r"Call ([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 
 
-async def erase_calls(database: Database, account_id: UUID, call_ids: Sequence[UUID]) -> int:
-    """Returns how many were still there.
-
-    Copies go first, while the calls still lead to them, so an erasure that was cut short can be repeated.
-    """
-    erased = 0
+async def erase_calls(database: Database, account_id: UUID, call_ids: Sequence[UUID]) -> None:
+    """Copies go first, while the calls lead to them, so an erasure that was cut short can be repeated."""
     for start in range(0, len(call_ids), _BATCH):
         query = select(calls.c.id, calls.c.provider_call_id).where(
             calls.c.account_id == account_id,
@@ -44,8 +40,7 @@ async def erase_calls(database: Database, account_id: UUID, call_ids: Sequence[U
             await EvaluationStore(database, account_id).unquote({*map(str, names), *names.values()})
             await _erase_replays(database, account_id, set(map(str, names)))
         for call_id, provider_call_id in names.items():
-            erased += await _erase(database, account_id, call_id, provider_call_id)
-    return erased
+            await _erase(database, account_id, call_id, provider_call_id)
 
 
 async def erase_finished_replays(database: Database) -> None:
@@ -62,7 +57,7 @@ async def erase_finished_replays(database: Database) -> None:
             await connection.execute(done.values(scenarios_to_erase=None))
 
 
-async def _erase(database: Database, account_id: UUID, call_id: UUID, provider_call_id: str) -> bool:
+async def _erase(database: Database, account_id: UUID, call_id: UUID, provider_call_id: str) -> None:
     """The call's row stays, emptied, to turn later deliveries away. Its lock holds up the log: be brief."""
     emptied: dict[str, Any] = {each.name: None for each in calls.c if each.name not in _KEPT_IN_A_TOMBSTONE}
     emptied |= {"status": "erased", "provider_call_id": "", "updated_at": func.now()}
@@ -70,12 +65,11 @@ async def _erase(database: Database, account_id: UUID, call_id: UUID, provider_c
     under_way = (phone_calls.c.account_id == account_id) & (phone_calls.c.sid == provider_call_id)
     async with database.transaction() as connection:
         if not (await connection.execute(tombstone)).rowcount:
-            return False
+            return
         for table in ABOUT_ONE_CALL:
             await connection.execute(delete(table).where(table.c.call_id == call_id))
         await connection.execute(update(phone_calls).where(under_way).values(NOBODYS_PHONE_CALL))
         await _erase_appointments(connection, call_id)
-    return True
 
 
 async def _erase_appointments(connection: AsyncConnection, call_id: UUID) -> None:

@@ -1,6 +1,5 @@
 """Reports: each ended call's grade, and what it rests on."""
 
-from collections.abc import AsyncIterator
 from datetime import datetime
 from uuid import UUID
 
@@ -18,8 +17,6 @@ from control_plane.storage.tables import calls
 from reducer.assignment import Arm
 from reducer.judgement import JudgeStatus, Label, ScoreSource
 from reducer.state import CallState
-
-_BATCH = 500
 
 
 class ReportSummary(BaseModel):
@@ -80,13 +77,6 @@ class Reports:
         query = select(calls.c.id, BEGAN_AT).where(calls.c.id.in_([each.call_id for each in reports]))
         async with self._database.transaction() as connection:
             return dict((await connection.execute(query)).tuples().all())
-
-    async def in_batches(self, selection: Selection) -> AsyncIterator[list[ReportSummary]]:
-        """All of them, newest first. No connection is held while a slow reader takes a batch."""
-        after = None
-        while batch := await self.page(selection, after, _BATCH):
-            yield batch
-            after = position_of(batch[-1])
 
 
 def position_of(report: ReportSummary) -> Position:

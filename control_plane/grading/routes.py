@@ -1,12 +1,13 @@
 """/v1/objective, /v1/reports, and a person's say in a call's grade."""
 
+from functools import partial
 from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
 
-from control_plane.calls.downloads import download
+from control_plane.calls.downloads import download, in_batches
 from control_plane.calls.routes import OwnCall, Store, Text
 from control_plane.grading import exports, review
 from control_plane.grading.agreement import AgreementReport, agreement
@@ -117,7 +118,7 @@ async def export_reports(
     node: NodeDep, account_id: AccountId, selection: Selected, format: Literal["csv", "jsonl"] = "csv"
 ) -> StreamingResponse:
     write, media_type = _FORMATS[format]
-    lines = write(Reports(node.database, account_id).in_batches(selection))
+    lines = write(in_batches(partial(Reports(node.database, account_id).page, selection), position_of))
     return await download(lines, f"reports.{format}", media_type)
 
 

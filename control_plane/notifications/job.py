@@ -3,8 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import select
-
+from control_plane.erasure.tombstones import is_erased
 from control_plane.log.call_log import Erased
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
@@ -15,7 +14,6 @@ from control_plane.notifications.endpoint_store import is_anyone_listening, list
 from control_plane.notifications.message import ALERTS, Message
 from control_plane.notifications.sending import deliver
 from control_plane.notifications.verdicts import read_verdicts
-from control_plane.storage.tables import calls
 from control_plane.work.kinds import Errand, Job
 from control_plane.work.leases import Lease
 
@@ -65,8 +63,7 @@ async def _queue(
         audiences = await listeners(connection, call.account_id)
         wakes = await outbox.announce(connection, filter(is_due, audiences), messages)
         # An erasure came first, or waits and finds these rows. Asked last, as it holds up the call's log.
-        status = select(calls.c.status).where(calls.c.id == call.id).with_for_update(read=True)
-        if wakes and await connection.scalar(status) == "erased":
+        if wakes and await is_erased(connection, call.id):
             raise Erased
     for wake in wakes:
         node.broker.wake(*wake)

@@ -94,7 +94,7 @@ async def find_dial(node: Node, account_id: UUID, idempotency_key: str) -> Phone
 
 
 def check_can_talk(agent: Agent) -> None:
-    if agent.definition.provider != "factory":
+    if not agent.adapter.capabilities.runs_conversation:
         raise Refused("only an agent whose provider is factory can use the phone")
 
 

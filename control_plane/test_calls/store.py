@@ -8,7 +8,8 @@ from uuid import UUID, uuid4
 from sqlalchemy import ColumnElement, Row, delete, exists, func, insert, select, update
 
 from control_plane.agents.agent import Agent
-from control_plane.calls.store import CallStore
+from control_plane.erasure.calls import erase_calls
+from control_plane.erasure.tombstones import is_erased
 from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
 from control_plane.storage.tables import calls
@@ -120,15 +121,13 @@ class Attempt:
         return status == "running"
 
     async def record(self, slot: Slot, result: CallResult) -> None:
-        # The lock holds off an erasure, which would otherwise miss the new row.
-        call_status = select(calls.c.status).where(calls.c.id == result.call_id).with_for_update(read=True)
         async with self._database.transaction() as connection:
             tally = await connection.scalar(select(runs.c.tally).where(self._is_ours).with_for_update())
             if tally is None or str(slot) in tally:
                 return
             tally[str(slot)] = result.outcome
             await connection.execute(update(runs).where(self._is_ours).values(tally=tally))
-            if await connection.scalar(call_status) != "erased":
+            if result.call_id is None or not await is_erased(connection, result.call_id):
                 row = {"call_id": result.call_id, "result": result.model_dump(mode="json"), **slot._asdict()}
                 await connection.execute(insert(results).values(run_id=self.run.id, **row))
 
@@ -152,5 +151,4 @@ async def _erase_calls(database: Database, run: Run, *which: ColumnElement[bool]
     )
     async with database.transaction() as connection:
         call_ids = list(await connection.scalars(query))
-    for call_id in call_ids:
-        await CallStore(database, run.account_id).erase(call_id)
+    await erase_calls(database, run.account_id, call_ids)
