@@ -2,6 +2,7 @@ from types import SimpleNamespace
 from uuid import UUID
 
 import pytest
+from twilio.request_validator import RequestValidator
 from websockets.exceptions import ConnectionClosed
 
 from control_plane.agents import tokens
@@ -28,6 +29,19 @@ def test_old_tokens_work_through_an_overlap_until_a_rotation_without_one(account
     ok(account.api.patch(f"/v1/agents/{first.id}", json={"name": "Renamed"}))
     assert statuses(first, second, third) == [200] * 3
     assert statuses(first, second, third, rotated(third, "webhook")) == [401] * 3 + [200]
+
+
+def test_a_signature_that_covers_the_url_is_checked_against_the_one_that_was_called(account):
+    old = account.agent("stt", webhook_secret="s3cret")
+    new = rotated(old, "webhook", overlap_seconds=3600)
+    form = {"CallSid": "CA1", "TranscriptionEvent": "transcription-started"}
+
+    def status(called, signed):
+        signature = RequestValidator("s3cret").compute_signature(signed.fields["webhook_url"], form)
+        url = called.fields["webhook_url"]
+        return account.http.post(url, data=form, headers={"X-Twilio-Signature": signature}).status_code
+
+    assert [status(old, old), status(new, new), status(old, new), status(new, old)] == [200, 200, 401, 401]
 
 
 async def test_another_node_follows_a_rotation_and_the_overlap_ends(account, monkeypatch):
