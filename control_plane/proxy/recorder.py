@@ -5,6 +5,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -109,8 +110,10 @@ class Recorder:
     async def _store(
         self, agent: Agent, call: CallRef, build: Callable[[Change], object], is_heavy: bool
     ) -> None:
+        # Our own conversations log their tools and their end past the intake, and speech must keep its place.
+        is_ours = agent.adapter.capabilities.runs_conversation
         try:
-            with await self._node.intake.admit(agent, call):
+            with nullcontext() if is_ours else await self._node.intake.admit(agent, call):
                 await self._node.supervisor.apply(agent, call, build, is_heavy=is_heavy)
         except Busy:
             pass  # The intake has left a gap in the log.

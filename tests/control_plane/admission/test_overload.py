@@ -12,6 +12,7 @@ from websockets.exceptions import InvalidStatus
 
 from sidecar_oracle.private.servers import running_urls
 from tests.support.calls import CLAIM, SUCCESS, agent_says, called, caller, delivery, ended, returned
+from tests.support.factory import chat, factory_agent
 from tests.support.model_server import MODEL
 from tests.support.raw_http import answer_to, connected, head, read_answer
 from tests.support.server import Server, new_account
@@ -139,6 +140,18 @@ def test_what_is_on_the_calls_path_is_answered_past_the_limit(account, operator,
     assert (reported.status_code, reported.json()["stored"]) == (200, False)
     eventually(lambda: "rate_limited" in reasons(agent))
     eventually(lambda: "log.gap" in {each["type"] for each in agent.events()})
+
+
+def test_a_factory_agents_call_is_stored_whole_past_the_limit(account, model):
+    agent = factory_agent(account, model)
+    limit(account, events=0.1)
+    with chat(agent, account.key) as line:
+        for words in ("One.", "Two.", "Three."):
+            assert line.say(words) == "Hello."
+
+    said = [turn["text"] for turn in agent.graded()["transcript"]]
+    assert said[-6:] == ["One.", "Hello.", "Two.", "Hello.", "Three.", "Hello."]
+    assert "log.gap" not in {each["type"] for each in agent.events()}
 
 
 @contextmanager
