@@ -18,7 +18,7 @@ from control_plane.log.change import Change
 from reducer.events import WhisperIssued, WhisperUpdated
 
 Shed = Literal["rate_limited", "overloaded", "partial", "connections"]
-Fallback = Literal["log", "memory", "upstream_refused", "gate", "fault"]
+Fallback = Literal["overloaded", "log", "memory", "upstream_refused", "gate", "fault"]
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 REGISTRY = CollectorRegistry()

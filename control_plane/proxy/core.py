@@ -116,7 +116,10 @@ class Proxy:
         agent, settings = exchange.agent, exchange.agent.definition.proxy
         try:
             exchange.asked = self._asked(agent, exchange.original, exchange.parameters)
-            if agent.definition.mode == "observe" or self._node.intake.is_overloaded(agent):
+            if agent.definition.mode == "observe":
+                return
+            if self._node.intake.is_overloaded(agent):
+                metrics.proxy_fell_back("overloaded")
                 return
             briefing = await self._recorder.brief(exchange.asked, call)
             if withholding(agent, briefing.state):

@@ -3,12 +3,18 @@
 import asyncio
 from itertools import pairwise
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from control_plane.admission.capacity import Capacity
+from control_plane.admission.intake import Intake
+from control_plane.admission.roster import Roster
+from control_plane.admission.settings import AdmissionSettings
 from control_plane.background import Background
+from control_plane.observability.metrics import REGISTRY
 from control_plane.outbound import Outbound
 from control_plane.proxy.chunks import Whole, as_chunk, says_something, words_in
 from control_plane.proxy.core import Proxy
@@ -16,6 +22,14 @@ from control_plane.proxy.reasoning import ReasoningFilter, Speakable
 from tests.support.calls import CLAIM
 from tests.support.chats import SYSTEM, booking, small_talk
 from tests.support.offline import VAULT, OfflineCall
+
+
+def proxy_on(outbound, capacity=None, **services):
+    intake = Intake(capacity or Capacity(AdmissionSettings(), Roster(None)), None, None, None)
+    settings = SimpleNamespace(embedding_model="none")
+    return Proxy(
+        SimpleNamespace(settings=settings, outbound=outbound, vault=VAULT, intake=intake, **services)
+    )
 
 
 def broken(*_, **__):
@@ -37,7 +51,7 @@ async def stalled(*_, **__):
     ],
 )
 async def test_a_fault_of_ours_forwards_the_whole_history(model, monkeypatch, place, fault, notes):
-    monkeypatch.setattr(f"control_plane.proxy.{place}", fault)
+    monkeypatch.setattr(f"control_plane.proxy.{place}", faulty := Mock(side_effect=fault))
     model.answer = CLAIM
     agent = OfflineCall(
         upstream={"base_url": model.url},
@@ -45,9 +59,7 @@ async def test_a_fault_of_ours_forwards_the_whole_history(model, monkeypatch, pl
         proxy={"deadline_ms": 20, "sentence_gate": notes is None},
     ).agent
     outbound = Outbound("127.0.0.1")
-    proxy = Proxy(
-        SimpleNamespace(settings=SimpleNamespace(embedding_model="none"), outbound=outbound, vault=VAULT)
-    )
+    proxy = proxy_on(outbound)
     messages = [SYSTEM, *small_talk(20), *booking()[1:]]
 
     reply = [words_in(chunk) async for chunk in proxy.complete(agent, None, {"messages": messages})]
@@ -55,8 +67,25 @@ async def test_a_fault_of_ours_forwards_the_whole_history(model, monkeypatch, pl
     proxy.close()
 
     [request] = model.requests
+    assert faulty.called
     assert "".join(reply) == CLAIM and request.messages[: len(messages)] == messages
     assert notes in (None, len(request.messages) - len(messages))
+
+
+async def test_a_full_node_forwards_the_request_as_it_came_and_counts_that(model):
+    def counted():
+        return REGISTRY.get_sample_value("sidecar_proxy_fallbacks_total", {"cause": "overloaded"})
+
+    agent, outbound = OfflineCall(upstream={"base_url": model.url}).agent, Outbound("127.0.0.1")
+    capacity, before = Capacity(AdmissionSettings(), Roster(None)), counted()
+    capacity.is_full = capacity.share_of(agent.account_id).is_heavy = True
+    proxy = proxy_on(outbound, capacity)
+
+    assert [chunk async for chunk in proxy.complete(agent, None, {"messages": booking()})]
+    await outbound.close()
+    proxy.close()
+
+    assert (model.requests[0].messages, counted()) == (booking(), before + 1)
 
 
 async def test_a_calls_memory_is_freed_at_its_end(model):
@@ -68,16 +97,12 @@ async def test_a_calls_memory_is_freed_at_its_end(model):
         Outbound("127.0.0.1"),
         Background(),
     )
-    proxy = Proxy(
-        SimpleNamespace(
-            settings=SimpleNamespace(embedding_model="none"),
-            log=SimpleNamespace(state=nothing, cached=lambda _: call.state),
-            supervisor=SimpleNamespace(apply=nothing),
-            directory=SimpleNamespace(all=list),
-            outbound=outbound,
-            background=background,
-            vault=VAULT,
-        )
+    proxy = proxy_on(
+        outbound,
+        log=SimpleNamespace(state=nothing, cached=lambda _: call.state),
+        supervisor=SimpleNamespace(apply=nothing),
+        directory=SimpleNamespace(all=list),
+        background=background,
     )
     assert [chunk async for chunk in proxy.complete(call.agent, call.ref, {"messages": booking()})]
 
