@@ -12,6 +12,8 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+_UNWINDING_SECONDS = 1.0
+
 
 class Background:
     """`expected` are faults that need one line in the log, not a traceback."""
@@ -46,6 +48,9 @@ class Background:
             loop.cancel()
         with suppress(TimeoutError):
             async with asyncio.timeout(patience):
+                # A loop may tidy up as it stops, and a second cancellation would cut that short.
+                if self._loops:
+                    await asyncio.wait(self._loops, timeout=_UNWINDING_SECONDS)
                 while self._tasks:
                     await asyncio.wait(self._tasks)
         await self.cancel()
@@ -56,7 +61,7 @@ class Background:
         for task in tasks:
             task.cancel()
         if tasks:
-            await asyncio.wait(tasks, timeout=1)
+            await asyncio.wait(tasks, timeout=_UNWINDING_SECONDS)
 
     async def _repeat(self, step: Callable[[], Awaitable[object]], pause: float) -> None:
         is_failing = False
