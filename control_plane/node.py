@@ -45,6 +45,7 @@ class Node:
     refusals: Tally
     capacity: Capacity
     intake: Intake
+    timers: Timers
 
     @property
     def public_url(self) -> str:
@@ -52,9 +53,8 @@ class Node:
 
     def watch_live_calls(self) -> None:
         """Fire timers and deliver stray whispers from now on, as every API node does."""
-        timers = Timers(self.database, self.directory, self.supervisor, self.intake.is_behind)
-        self.background.repeat(timers.fire_due, POLL_SECONDS)
-        self.background.repeat(timers.record_gaps, POLL_SECONDS)
+        self.background.repeat(self.timers.fire_due, POLL_SECONDS)
+        self.background.repeat(self.timers.record_gaps, POLL_SECONDS)
         self.background.repeat(self.courier.sweep, POLL_SECONDS)
         self.background.repeat(self.courier.listen, 1.0)
         self.background.repeat(self.directory.listen, 1.0)
@@ -96,6 +96,7 @@ async def open_node(
         stack.push_async_callback(refusals.close)
         supervisor = Supervisor(log, courier, agents, vault)
         capacity = Capacity(settings, Roster(database))
+        intake = Intake(capacity, database, log, supervisor.note_gap)
         yield Node(
             settings=settings,
             database=database,
@@ -112,5 +113,6 @@ async def open_node(
             supervisor=supervisor,
             refusals=refusals,
             capacity=capacity,
-            intake=Intake(capacity, database, log, supervisor.note_gap),
+            intake=intake,
+            timers=Timers(database, directory, supervisor, intake.is_behind),
         )

@@ -16,9 +16,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from agent_factory.tools.diary import Diary, Span
 from agent_factory.tools.results import Declined
 from control_plane.agents.agent import Agent
+from control_plane.erasure.tombstones import is_erased
 from control_plane.factory_tools.tables import appointment_books, appointments
 from control_plane.storage.database import Database
-from control_plane.storage.tables import calls
 from reducer.redaction import redact_text
 
 Appointment = Row[Any]
@@ -56,12 +56,6 @@ def with_reference(held: list[Appointment], code: str) -> Appointment:
         if reference(each.id) == code.strip().upper():
             return each
     raise Declined("appointment not found among this caller's; list_appointments shows them")
-
-
-async def _is_erased(connection: AsyncConnection, call_id: UUID) -> bool:
-    """The lock holds off an erasure, which would otherwise miss what this transaction adds."""
-    status = select(calls.c.status).where(calls.c.id == call_id).with_for_update(read=True)
-    return bool(await connection.scalar(status) == "erased")
 
 
 class Book:
@@ -131,7 +125,7 @@ class Book:
                 notes=notes and redact_text(notes),
                 phone=owner.number if isinstance(owner, Caller) else owner,
                 booked_in_call=owner.call_id if isinstance(owner, Caller) else None,
-                erase_when_over=isinstance(owner, Caller) and await _is_erased(connection, owner.call_id),
+                erase_when_over=isinstance(owner, Caller) and await is_erased(connection, owner.call_id),
             )
             return (await connection.execute(statement.returning(appointments))).one()
 

@@ -6,11 +6,11 @@ from uuid import UUID, uuid4
 from sqlalchemy import Row, func, insert, select
 
 from agent_factory.tools.results import Declined, ToolResult
+from control_plane.erasure.tombstones import is_erased
 from control_plane.factory_tools.context import CallContext
 from control_plane.factory_tools.tables import caller_messages
 from control_plane.paging import Position, newest_first
 from control_plane.storage.database import Database
-from control_plane.storage.tables import calls
 from reducer.redaction import redact_value
 
 MOST_PER_CALL = 10
@@ -18,11 +18,9 @@ MOST_PER_CALL = 10
 
 async def take_message(database: Database, context: CallContext, arguments: dict[str, Any]) -> ToolResult:
     call = context.call
-    # The lock holds off an erasure, which would otherwise miss this row.
-    status = select(calls.c.status).where(calls.c.id == call.id).with_for_update(read=True)
     count = select(func.count()).where(caller_messages.c.call_id == call.id)
     async with database.transaction() as connection:
-        if await connection.scalar(status) == "erased":
+        if await is_erased(connection, call.id):
             raise Declined("this call's records have been erased")
         if (await connection.execute(count)).scalar_one() >= MOST_PER_CALL:
             raise Declined(f"one call can leave at most {MOST_PER_CALL} messages")

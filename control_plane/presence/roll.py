@@ -14,7 +14,6 @@ from control_plane.log.change import Change
 from control_plane.log.ref import CallRef
 from control_plane.node import Node
 from control_plane.storage.database import Unavailable
-from control_plane.supervision.timers import Timers
 from reducer.events import LogGap
 
 logger = logging.getLogger(__name__)
@@ -72,7 +71,7 @@ class Roll:
         node, self._is_leaving = self._node, True
         with suppress(Unavailable):
             await node.intake.losses.record()
-            await Timers(node.database, node.directory, node.supervisor).record_gaps()
+            await node.timers.record_gaps()
             await node.database.run("UPDATE api_nodes SET has_left = true WHERE id = %(id)s", self._me)
 
     async def _beat(self) -> None:

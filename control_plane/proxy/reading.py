@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from adapters.chat_requests import Item, news_in_reply, news_in_request
 from control_plane.agents.agent import Agent
-from control_plane.limits import MAX_EVENTS_PER_MESSAGE, MAX_TURN_CHARACTERS, TooLarge
 from control_plane.log.change import Change
 from control_plane.storage.vault import Vault
 from control_plane.supervision import steps
@@ -46,7 +45,7 @@ class Asked:
         is_whole = True
         if at_a_glance:
             events, is_whole = _thinned(events)
-        _check_limits(events)
+        steps.check_size(events)
         steps.configure(change, self.agent)
         self._learn_sight(change, events, is_whole)
         current = _current_exchange(events)
@@ -80,13 +79,6 @@ class Asked:
             released = tuple(held.turn_id for held in state.held if held.turn_id not in old)
             for decision in react(replace(state, released=released), [Tick()]):
                 steps.issue(change, self.agent, decision)
-
-
-def _check_limits(events: Sequence[Event]) -> None:
-    if len(events) > MAX_EVENTS_PER_MESSAGE:
-        raise TooLarge(f"one request may add at most {MAX_EVENTS_PER_MESSAGE:,} events")
-    if any(isinstance(event, Speech) and len(event.text) > MAX_TURN_CHARACTERS for event in events):
-        raise TooLarge(f"one turn of speech may have at most {MAX_TURN_CHARACTERS:,} characters")
 
 
 def _current_exchange(events: Sequence[Event]) -> int:

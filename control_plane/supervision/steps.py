@@ -65,7 +65,9 @@ def receive(change: Change, agent: Agent, message: Message, vault: Vault) -> lis
 
 def record(change: Change, agent: Agent, events: Sequence[Event], vault: Vault) -> list[Event]:
     """Take in a source's events and respond to them. Returns those that were new."""
-    _check_limits(change, events)
+    check_size(events)
+    if change.state.seq + len(events) > MAX_EVENTS_PER_CALL:
+        raise TooLarge(f"one call may have at most {MAX_EVENTS_PER_CALL:,} events")
     configure(change, agent)
     news = take_in(change, events, vault)
     respond(change, agent, news)
@@ -85,11 +87,10 @@ def needs_following(agent: Agent, call: CallRef, state: CallState) -> bool:
     return dial is not None or api.poll(call.provider_call_id, state, agent.options) is not None
 
 
-def _check_limits(change: Change, events: Sequence[Event]) -> None:
+def check_size(events: Sequence[Event]) -> None:
+    """Of one message's events. Raises `TooLarge`."""
     if len(events) > MAX_EVENTS_PER_MESSAGE:
         raise TooLarge(f"one message may add at most {MAX_EVENTS_PER_MESSAGE:,} events")
-    if change.state.seq + len(events) > MAX_EVENTS_PER_CALL:
-        raise TooLarge(f"one call may have at most {MAX_EVENTS_PER_CALL:,} events")
     if any(isinstance(event, Speech) and len(event.text) > MAX_TURN_CHARACTERS for event in events):
         raise TooLarge(f"one turn of speech may have at most {MAX_TURN_CHARACTERS:,} characters")
 

@@ -22,7 +22,7 @@ class Timers:
         database: Database,
         directory: Directory,
         supervisor: Supervisor,
-        is_behind: Callable[[CallRef], bool] = lambda call: False,
+        is_behind: Callable[[CallRef], bool],
     ) -> None:
         self._is_behind = is_behind
         self._database = database

@@ -48,7 +48,7 @@ class Embedding(BaseModel):
 @router.get("/v1/agents/{agent_id}/widget")
 async def get_snippet(node: NodeDep, agent: OwnAgent) -> Embedding:
     """The script tag for your pages, and the sources to add if they have a content security policy."""
-    if agent.definition.provider == "factory" and not agent.definition.widget.origins:
+    if agent.adapter.capabilities.runs_conversation and not agent.definition.widget.origins:
         raise Problem(409, "widget.origins: list the sites that may show it, such as https://www.example.com")
     return await _embedding(node, agent, rotate=False)
 
@@ -113,7 +113,7 @@ async def converse(socket: WebSocket, token: str) -> None:
 
 
 async def _embedding(node: Node, agent: Agent, *, rotate: bool) -> Embedding:
-    if agent.definition.provider != "factory":
+    if not agent.adapter.capabilities.runs_conversation:
         raise Problem(409, "only an agent whose provider is factory has a widget")
     token = await token_of(node.database, agent, rotate=rotate)
     origin = str(URL(node.public_url).origin())
