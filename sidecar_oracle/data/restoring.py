@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -36,11 +36,12 @@ def restore_backup(data_dir: Path | None, path: Path, *, may_replace: bool) -> l
     ):
         if has_database(folder) and not may_replace:
             raise StartupError(f"{folder} already has a database: pass --replace, or another --data-dir.")
-        draft = folder / "restoring"
+        draft = folder / "restore.partial"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)
         try:
-            _place_key(backup, folder, draft)
+            if key := backup.key or _key_in(folder):
+                _write_key(draft, key)
             settled = _build(
                 backup, replace(deployment.with_settings(redis_url=None), data_dir=draft), folder
             )
@@ -48,12 +49,6 @@ def restore_backup(data_dir: Path | None, path: Path, *, may_replace: bool) -> l
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return _report(backup, folder, settled, replaced)
-
-
-def _place_key(backup: Backup, folder: Path, draft: Path) -> None:
-    if key := backup.key or ((folder / _KEY).exists() and (folder / _KEY).read_text()):
-        with whole_or_nothing(draft / _KEY) as file:
-            file.write(f"{key.strip()}\n".encode())
 
 
 def _build(backup: Backup, draft: Deployment, folder: Path) -> Settled:
@@ -83,24 +78,39 @@ async def _open_and_settle(draft: Deployment, folder: Path) -> Settled:
 
 
 def _swap(folder: Path, draft: Path) -> Path | None:
-    """Whatever is displaced is kept, as a data folder. A database never lies without its key."""
-    old_key, new_key = folder / _KEY, draft / _KEY
-    displaces_key = old_key.exists() and old_key.read_text().strip() != new_key.read_text().strip()
+    """Whatever is displaced is kept, as a data folder, and is put back if a step fails."""
+    old_key, new_key = _key_in(folder), _key_in(draft)
+    # It may hold a broken cluster that was moved aside by hand.
+    has_files = any(each.name != "lock" for each in (folder / _CLUSTER).iterdir())
     replaced = None
-    if has_database(folder) or displaces_key:
-        replaced = Path(mkdtemp(prefix=f"replaced-{datetime.now(UTC):%Y-%m-%d}-", dir=folder))
-        if old_key.exists():
-            with whole_or_nothing(replaced / _KEY) as file:
-                file.write(old_key.read_bytes())
-        (folder / _CLUSTER).rename(replaced / _CLUSTER)
-        sync_folder(replaced)
-    else:
-        shutil.rmtree(folder / _CLUSTER)
-    if new_key.exists():
-        new_key.replace(old_key)
-    (draft / _CLUSTER).rename(folder / _CLUSTER)
+    with ExitStack() as undo:
+        if has_files or old_key not in ("", new_key):
+            replaced = Path(mkdtemp(prefix=f"replaced-{datetime.now(UTC):%Y-%m-%d}-", dir=folder))
+            undo.callback(replaced.rmdir)
+            if old_key:
+                _write_key(replaced, old_key)
+                undo.callback((replaced / _KEY).replace, folder / _KEY)
+            (folder / _CLUSTER).rename(replaced / _CLUSTER)
+            undo.callback((replaced / _CLUSTER).rename, folder / _CLUSTER)
+            sync_folder(replaced)
+        else:
+            (folder / _CLUSTER / "lock").unlink()
+            (folder / _CLUSTER).rmdir()
+        if new_key != old_key:
+            (draft / _KEY).replace(folder / _KEY)
+        (draft / _CLUSTER).rename(folder / _CLUSTER)
+        undo.pop_all()
     sync_folder(folder)
     return replaced
+
+
+def _key_in(folder: Path) -> str:
+    return (folder / _KEY).read_text().strip() if (folder / _KEY).exists() else ""
+
+
+def _write_key(folder: Path, key: str) -> None:
+    with whole_or_nothing(folder / _KEY) as file:
+        file.write(f"{key.strip()}\n".encode())
 
 
 def _report(backup: Backup, folder: Path, settled: Settled, replaced: Path | None) -> list[str]:

@@ -1,12 +1,14 @@
 """`sidecar backup` and `sidecar restore`, with real servers."""
 
 import asyncio
+import errno
 import json
 import os
 import shutil
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 from zipfile import ZipFile
@@ -164,6 +166,31 @@ def test_what_cannot_be_restored_leaves_the_database_as_it_was(source, tmp_path)
     assert (version.stat().st_ino, sorted(path.name for path in (folder / "data").iterdir())) == before
 
 
+def test_a_cluster_that_was_moved_aside_by_hand_is_kept(source, tmp_path):
+    (broken := tmp_path / "data" / "postgres" / "data.broken").mkdir(parents=True)
+    (broken / "rows").write_text("All since the backup.")
+    said = run("restore", source.keyed, folder=tmp_path)
+    [kept] = (tmp_path / "data").glob("replaced-*/postgres/data.broken/rows")
+    assert str(kept.parents[2]) in said
+
+
+def test_a_failure_at_the_last_step_puts_the_old_database_and_key_back(source, tmp_path):
+    data, rename = tmp_path / "data", Path.rename
+    (data / "postgres" / "data").mkdir(parents=True)
+    (data / "secret.key").write_text("the old key\n")
+
+    def failing(path, target):
+        if path.parts[-2:] == ("restore.partial", "postgres"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return rename(path, target)
+
+    with patch.object(Path, "rename", failing):
+        assert "No space left" in refusal("restore", source.keyed, "--replace", folder=tmp_path)
+    assert sorted(path.name for path in data.iterdir()) == ["postgres", "secret.key", "sidecar.lock"]
+    assert (data / "postgres" / "data").is_dir()
+    assert (data / "secret.key").read_text() == "the old key\n"
+
+
 def test_an_older_schema_is_backed_up_as_it_is_and_upgraded_when_restored(tmp_path):
     data, file = tmp_path / "data", tmp_path / "old.zip"
     with private_postgres(data) as postgres, connected(postgres.url) as connection:
@@ -178,7 +205,7 @@ def test_an_older_schema_is_backed_up_as_it_is_and_upgraded_when_restored(tmp_pa
     run("backup", file, folder=tmp_path)
     run("restore", file, "--replace", folder=tmp_path)
     [replaced] = data.glob("replaced-*")
-    assert (replaced / "secret.key").read_text() == "k" * 43
+    assert (replaced / "secret.key").read_text().strip() == "k" * 43
     for folder, is_old in ((replaced, True), (data, False)):
         with private_postgres(folder) as postgres, psycopg.connect(postgres.url) as connection:
             found = connection.execute("SELECT name, version_num = '0016' FROM accounts, alembic_version")
