@@ -50,8 +50,6 @@ class ModelReply(Response):
         except UpstreamError as error:
             logger.warning("a request to a talking model failed: %s", error)
             response = Response(error.body, error.status, error.headers)
-            if error.status in (429, 503):
-                response.headers.setdefault("Retry-After", "1")
         await response(scope, receive, send)
 
 
