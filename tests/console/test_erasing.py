@@ -29,6 +29,11 @@ def test_a_caller_is_erased_only_after_a_review_and_their_number_is_in_no_addres
     assert_accessible(page)
     assert len(agent.calls()) == 2
 
+    page.get_by_label("Keep appointments").check()
+    expect(review).to_be_hidden()
+    page.get_by_label("Phone number").fill(number)
+    page.get_by_role("button", name="Review").click()
+    expect(review).to_contain_text("kept until over")
     review.get_by_role("button", name="Erase for good").click()
     page.locator("#confirm").get_by_role("button", name="Erase").click()
     expect(page.get_by_text("The caller is erased")).to_be_visible()
