@@ -13,8 +13,7 @@ from console.frame.query import Filters
 from control_plane.agents.agent import Agent
 from control_plane.campaigns import routes as api
 from control_plane.campaigns.plan import Plan
-from control_plane.campaigns.sheets import MAX_ROWS
-from control_plane.campaigns.store import CampaignStore, ContactStatus, Outcome
+from control_plane.campaigns.store import LAST_POSITION, CampaignStore, ContactStatus, Outcome
 from control_plane.campaigns.views import CampaignView
 from control_plane.node import Node
 from control_plane.telephony.errors import NotSetUp
@@ -30,7 +29,7 @@ _PAUSE_SECONDS = 1.0
 class Contacts(Filters):
     status: ContactStatus | None = None
     outcome: Outcome | None = None
-    cursor: int = Field(default=0, ge=0, le=MAX_ROWS)
+    cursor: int = Field(default=0, ge=0, le=LAST_POSITION)
 
 
 class LookUp(Filters):

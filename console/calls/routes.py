@@ -1,7 +1,7 @@
 """/console/calls"""
 
 from dataclasses import replace
-from typing import Annotated, get_args
+from typing import Annotated
 from urllib.parse import urlencode
 from uuid import UUID
 
@@ -18,7 +18,6 @@ from control_plane.calls.routes import Store
 from control_plane.grading.routes import check_agent
 from control_plane.limits import MAX_IMPORT_BYTES
 from control_plane.web.dependencies import AccountId, NodeDep, Paging, PagingDep
-from reducer.judgement import Label
 
 router = APIRouter(prefix="/console/calls")
 
@@ -53,7 +52,6 @@ async def list_calls(
         is_first_page=paging.after is None,
         export_query=urlencode(in_the_api(wanted)),
         finding_kinds=_OTHER_FINDINGS,
-        labels=get_args(Label),
     )
 
 

@@ -44,7 +44,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= formats.FILTERS | words.FILTERS
-_templates.globals |= {"asset": asset, "anchor": formats.anchor, "why_not": _why_not}
+_templates.globals |= {"asset": asset, "anchor": formats.anchor, "why_not": _why_not, "LABELS": words.LABELS}
 
 # Live calls share this process. Off their loop, and one page at a time, rendering cannot crowd them out.
 _renderer = ThreadPoolExecutor(1, thread_name_prefix="console")

@@ -16,6 +16,8 @@ FINDINGS = {
     "unfounded_no_record": "No record, unchecked",
     "invented_entry": "Invented detail",
 }
+# The judge's, best first.
+LABELS = {"perfectly": "Perfectly", "great": "Great", "good": "Good", "ok": "OK", "poorly": "Poorly"}
 
 
 def in_words(name: str) -> str:
@@ -32,5 +34,6 @@ FILTERS: dict[str, Callable[..., str]] = {
     "words": in_words,
     "sentence": as_sentence,
     "finding": lambda kind: FINDINGS.get(kind) or in_words(kind),
+    "label": lambda label: LABELS[label],
     "platform": lambda provider: ADAPTERS[provider].capabilities.title,
 }

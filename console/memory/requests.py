@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, log10
+from math import ceil
 
+from console.frame.scales import round_top
 from control_plane.log.reader import Stored
 from reducer.events import ModelUsed, PromptSent
 from reducer.prompts import PromptRecord
@@ -35,7 +36,7 @@ class ModelRequest:
 @dataclass(frozen=True)
 class Chart:
     bars: list[ModelRequest]
-    ticks: list[tuple[int, str]]
+    ticks: list[tuple[float, str]]
 
 
 def requests_in(log: Sequence[Stored]) -> list[ModelRequest]:
@@ -67,10 +68,6 @@ def chart_of(requests: Sequence[ModelRequest], chosen: ModelRequest) -> Chart:
     every = ceil(len(requests) / _MOST_BARS)
     groups = [requests[at : at + every] for at in range(0, len(requests), every)]
     bars = [chosen if group[0].number <= chosen.number <= group[-1].number else group[-1] for group in groups]
-    half = max(2, *(max(each.record.tokens_full, each.record.tokens_sent) for each in requests)) / 2
-    unit = 10 ** int(log10(half))
-    middle = next(int(unit * size) for size in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if int(unit * size) >= half)
-    ticks = [
-        (value, f"{value / 1000:g}k" if value >= 1000 else str(value)) for value in (0, middle, 2 * middle)
-    ]
+    top = round_top(max(each.record.tokens_full, each.record.tokens_sent) for each in requests)
+    ticks = [(value, f"{value / 1000:g}k" if value >= 1000 else f"{value:g}") for value in (0, top / 2, top)]
     return Chart(bars, ticks)

@@ -1,6 +1,4 @@
 import asyncio
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated, NamedTuple
@@ -10,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 
 from console.frame.page import PageDep
 from console.frame.query import Day, Filters, RosterDep
+from console.frame.scales import round_top
 from control_plane.agents.agent import Agent
 from control_plane.node import Node
 from control_plane.usage.caps import Spent, daily_cap_reached, spent_today
@@ -67,7 +66,7 @@ async def show_usage(
         usage=await asyncio.to_thread(_break_down, readings),
         allowances=await _allowances(node, [chosen] if chosen else list(roster.agents.values())),
         most_agents=_MOST_AGENTS,
-        round_up=_round_up,
+        round_top=round_top,
     )
 
 
@@ -89,10 +88,3 @@ async def _allowances(node: Node, agents: list[Agent]) -> list[Allowance]:
         for agent in agents
     ]
     return sorted(allowances, key=lambda each: (each.is_reached, each.spent), reverse=True)
-
-
-def _round_up(values: Iterable[float | None]) -> float:
-    """A round top for a chart's scale, whose half is round too."""
-    highest = max(filter(None, values), default=1.0)
-    power = 10.0 ** math.floor(math.log10(highest))
-    return next(step * power for step in (1, 2, 4, 6, 8, 10) if step * power >= highest)

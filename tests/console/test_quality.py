@@ -70,7 +70,7 @@ def test_the_figures_and_the_calls_that_each_links_to(web, scored):
         "checks on tools 6 Mean 0.90 Scored by the judge 4 Mean 0.62 Ungraded 2 The judge failed on 2"
         in figures
     )
-    assert "Great 0.80 75% 3 Good 0.60 0% 0 Ok 0.40 0% 0 Poorly 0.10 25% 1" in words(html, "labels")
+    assert "Great 0.80 75% 3 Good 0.60 0% 0 OK 0.40 0% 0 Poorly 0.10 25% 1" in words(html, "labels")
     assert "Is polite & brief 4 calls 0.50" in words(html, "by-criterion")
     assert "Version 2 Read version 2 4 calls 0.62" in words(html, "by-version")
     assert "No directive 1 calls 0.40" in words(html, "by-version")

@@ -15,7 +15,7 @@ document.addEventListener("submit", async (event) => {
   if (!form.dataset.api) return;
   event.preventDefault();
   if (form.ariaBusy === "true") return;
-  const options = { ...form.dataset, ...event.submitter?.dataset };
+  const options = { ...form.dataset };
   if (options.confirm && !(await confirmed(options.confirm, event.submitter?.textContent))) return;
   clearFaults(form);
   const [method, path] = options.api.split(" ");
