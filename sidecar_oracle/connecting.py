@@ -8,7 +8,6 @@ import asyncio
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -25,6 +24,7 @@ from control_plane.audit_trail.commands import record_command
 from control_plane.node import Node
 from control_plane.outbound import Outbound, OutboundError, Refused
 from control_plane.vendors.client import VendorClient, VendorError
+from sidecar_oracle.data.files import whole_or_nothing
 from sidecar_oracle.private.errors import StartupError
 from sidecar_oracle.private.folder import explained
 
@@ -263,10 +263,8 @@ class _Link:
         sealed = self.node.vault.seal(msgspec.json.encode(way_back).decode(), self.agent.id.bytes)
         with explained(f"Cannot write {self.file}"):
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with NamedTemporaryFile("w", dir=self.file.parent, delete=False) as draft:
-                print(sealed, file=draft, flush=True)
-                os.fsync(draft.fileno())
-            Path(draft.name).replace(self.file)
+        with whole_or_nothing(self.file) as file:
+            file.write(f"{sealed}\n".encode())
 
 
 async def _agent(node: Node, order: Order) -> Agent:

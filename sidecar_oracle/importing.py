@@ -19,6 +19,7 @@ from control_plane.vendors.client import VendorClient, VendorError
 from control_plane.vendors.past_calls import past_calls
 from sidecar_oracle.audit.run import tell
 from sidecar_oracle.audit.sources import find_files, read_files
+from sidecar_oracle.names import named_account
 from sidecar_oracle.private.errors import StartupError
 
 _DEFAULT_AGENT = "Imported calls"
@@ -84,9 +85,7 @@ def _sum_up(importer: Importer, agent: Agent) -> bool:
 
 
 async def _agent(node: Node, destination: Destination) -> Agent:
-    account_id = await node.keys.account_named(destination.account)
-    if account_id is None:
-        raise StartupError(f"There is no account {destination.account!r}: see `sidecar keys list`.")
+    account_id = await named_account(node, destination.account)
     wanted = destination.agent or _DEFAULT_AGENT
     matching = [
         agent

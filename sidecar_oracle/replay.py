@@ -5,27 +5,14 @@ from rich.text import Text
 
 from adapters.plain_text import one_line
 from control_plane.audit_trail.commands import record_command
-from control_plane.calls.store import CallRow, find_in_any_account
 from control_plane.calls.views import call_detail
 from control_plane.log.reader import read_log
 from control_plane.node import Node
 from reducer.codec import UnreadableEvent
 from reducer.fold import fold_all
 from sidecar_oracle.call_view import show_call
+from sidecar_oracle.names import named_call
 from sidecar_oracle.private.errors import StartupError
-
-
-async def named_call(node: Node, call_id: str) -> CallRow:
-    rows = await find_in_any_account(node.database, call_id)
-    if not rows:
-        raise StartupError(f"There is no call {call_id!r}.")
-    if len(rows) > 1:
-        ids = ", ".join(str(row.id) for row in rows)
-        raise StartupError(f"Several agents have a call {call_id!r}. Name one of these: {ids}.")
-    [row] = rows
-    if row.status == "erased":
-        raise StartupError(f"The call {call_id} was erased on {row.updated_at:%Y-%m-%d}.")
-    return row
 
 
 async def replay_call(node: Node, call_id: str, *, as_json: bool) -> None:

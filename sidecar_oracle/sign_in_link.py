@@ -9,16 +9,15 @@ from control_plane.accounts.keys import AccountKeys
 from control_plane.accounts.scopes import SCOPES
 from control_plane.audit_trail.commands import record_command
 from control_plane.node import Node
-from sidecar_oracle.agents.api import ADDRESS_FILE
-from sidecar_oracle.deployment import Deployment, with_node
+from sidecar_oracle.agents.api import local_url
+from sidecar_oracle.deployment import with_node
+from sidecar_oracle.names import named_account
 from sidecar_oracle.private.errors import StartupError
 
 
 def print_link(account: str, key_id: UUID | None, data_dir: Path | None) -> None:
     async def issue(node: Node) -> str:
-        account_id = await node.keys.account_named(account)
-        if account_id is None:
-            raise StartupError(f"There is no account named {account!r}: see `sidecar keys list`.")
+        account_id = await named_account(node, account)
         active = await AccountKeys(node.database, account_id).active()
         if not active:
             raise StartupError(f"The account {account!r} has no active key: run `sidecar keys create`.")
@@ -33,8 +32,8 @@ def print_link(account: str, key_id: UUID | None, data_dir: Path | None) -> None
     link = with_node(data_dir, issue)
     # With no public URL the link is a path, and only a running `serve` says where it listens.
     if link.startswith("/"):
-        try:
-            link = (Deployment.from_environment(data_dir).data_dir / ADDRESS_FILE).read_text().strip() + link
-        except OSError:
+        if url := local_url(data_dir):
+            link = url + link
+        else:
             print("Put the server's address before this path, or set SIDECAR_PUBLIC_URL.", file=sys.stderr)
     print(link)

@@ -4,14 +4,13 @@ import json
 from collections import Counter
 from datetime import UTC, datetime
 from typing import NamedTuple
-from uuid import UUID
 
+from adapters.plain_text import counted
 from control_plane.audit_trail.commands import record_command
 from control_plane.node import Node
 from control_plane.rebuilding.difference import Difference
 from control_plane.rebuilding.survey import Scope, Survey
-from sidecar_oracle.private.errors import StartupError
-from sidecar_oracle.replay import named_call
+from sidecar_oracle.names import named_agent, named_call
 
 
 class Selection(NamedTuple):
@@ -28,7 +27,7 @@ async def verify(node: Node, selection: Selection, *, as_json: bool) -> bool:
         print(json.dumps(difference._asdict(), default=str) if as_json else _line(difference), flush=True)
     if not as_json:
         cure = f" `sidecar rebuild` mends {kinds['projection']:,}." if kinds["projection"] else ""
-        print(f"Refolded {_count(survey.calls_seen, 'call')}: {_count(kinds.total(), 'difference')}.{cure}")
+        print(f"Refolded {counted(survey.calls_seen, 'call')}: {counted(kinds.total(), 'difference')}.{cure}")
     return not kinds
 
 
@@ -39,39 +38,19 @@ async def rebuild(node: Node, selection: Selection) -> bool:
     async for difference in survey.differences():
         kinds[difference.kind] += 1
         print(f"{'Mended' if difference.can_be_rebuilt else 'Left'} {_line(difference)}", flush=True)
-    mended, left = _count(kinds["projection"], "difference"), kinds.total() - kinds["projection"]
+    mended, left = counted(kinds["projection"], "difference"), kinds.total() - kinds["projection"]
     rest = f", and {left:,} left, since the log itself is never rewritten" if left else ""
-    print(f"Refolded {_count(survey.calls_seen, 'call')}: {mended} mended{rest}.")
+    print(f"Refolded {counted(survey.calls_seen, 'call')}: {mended} mended{rest}.")
     return not kinds["log"]
 
 
 async def _scope(node: Node, selection: Selection) -> Scope:
     return Scope(
         call=None if selection.call is None else (await named_call(node, selection.call)).id,
-        agent=None if selection.agent is None else await _named_agent(node, selection.agent),
+        agent=None if selection.agent is None else await named_agent(node, selection.agent),
         since=None if selection.since is None else datetime.fromtimestamp(selection.since, UTC),
     )
 
 
-async def _named_agent(node: Node, name: str) -> UUID:
-    """In any account, and deleted ones too, since their calls remain."""
-    rows = await node.database.run(
-        "SELECT id FROM agents WHERE id::text = lower(%(name)s) OR definition->>'name' = %(name)s LIMIT 20",
-        {"name": name},
-    )
-    ids: list[UUID] = [agent_id for (agent_id,) in rows]
-    if not ids:
-        raise StartupError(f"There is no agent {name!r}.")
-    if len(ids) > 1:
-        raise StartupError(
-            f"Several agents are called {name!r}. Name one of these: {', '.join(map(str, ids))}."
-        )
-    return ids[0]
-
-
 def _line(difference: Difference) -> str:
     return f"{difference.about} {difference.id}: {difference.detail}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

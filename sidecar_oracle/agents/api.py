@@ -22,9 +22,8 @@ class Refused(StartupError):
 
 class Api:
     def __init__(self, url: str | None, data_dir: Path | None = None, *, key: str | None = None) -> None:
-        self.url = (url or _local_url(data_dir) or os.environ.get("SIDECAR_PUBLIC_URL") or _USUAL_URL).rstrip(
-            "/"
-        )
+        url = url or local_url(data_dir) or os.environ.get("SIDECAR_PUBLIC_URL") or _USUAL_URL
+        self.url = url.rstrip("/")
         key = key or os.environ.get("SIDECAR_API_KEY", "").strip()
         if not (key and key.isascii() and key.isprintable()):
             raise StartupError("Set SIDECAR_API_KEY to your key. `sidecar keys create` makes one.")
@@ -69,7 +68,8 @@ class Api:
         return agent
 
 
-def _local_url(data_dir: Path | None) -> str | None:
+def local_url(data_dir: Path | None) -> str | None:
+    """Where the data folder's `sidecar serve` listens. One that was killed leaves its address behind."""
     try:
         return ((data_dir or default_data_dir()).expanduser() / ADDRESS_FILE).read_text().strip()
     except OSError:

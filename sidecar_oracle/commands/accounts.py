@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sidecar_oracle.commands.options import DataDir
-from sidecar_oracle.private.errors import StartupError
 
 if TYPE_CHECKING:
     from control_plane.node import Node
@@ -38,6 +37,7 @@ def limit(
     from control_plane.admission.store import set_rates
     from control_plane.audit_trail.commands import record_command
     from sidecar_oracle.deployment import with_node
+    from sidecar_oracle.names import named_account
 
     given = {"events": events, "requests": requests}
     rates = {f"{kind}_per_second": _rate(kind, text) for kind, text in given.items() if text is not None}
@@ -45,8 +45,7 @@ def limit(
         raise typer.BadParameter("give --events, --requests or both")
 
     async def change(node: "Node") -> None:
-        if (account_id := await node.keys.account_named(account)) is None:
-            raise StartupError(f"There is no account named {account!r}: see `sidecar accounts list`.")
+        account_id = await named_account(node, account)
         await set_rates(node.database, account_id, rates)
         await record_command(node.database, account_id, "account.change", fields=list(rates))
 

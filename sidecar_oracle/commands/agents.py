@@ -5,14 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from sidecar_oracle.commands.options import DataDir
+from sidecar_oracle.commands.options import DataDir, Url
 
 app = typer.Typer(no_args_is_help=True, help="Make and change agents on a server, with SIDECAR_API_KEY.")
 
-Url = Annotated[
-    str | None,
-    typer.Option(envvar="SIDECAR_URL", help="The server.", show_default="the data folder's `sidecar serve`"),
-]
 Name = Annotated[str, typer.Option(help="The agent's name, which its greeting may use.")]
 
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sidecar_oracle.commands.agents import Url
-from sidecar_oracle.commands.options import DataDir
+from sidecar_oracle.commands.options import DataDir, Url
 
 if TYPE_CHECKING:
     from sidecar_oracle.agents.directives import Directives

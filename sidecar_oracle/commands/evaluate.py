@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sidecar_oracle.commands.agents import Url
-from sidecar_oracle.commands.options import DataDir
+from sidecar_oracle.commands.options import DataDir, Url
 
 app = typer.Typer(no_args_is_help=True, help="Measure a part of the product on calls of your own.")
 

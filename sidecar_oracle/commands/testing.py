@@ -10,8 +10,7 @@ from uuid import UUID
 
 import typer
 
-from sidecar_oracle.commands.agents import Url
-from sidecar_oracle.commands.options import DataDir
+from sidecar_oracle.commands.options import DataDir, Url
 from sidecar_oracle.private.errors import StartupError
 
 scenarios = typer.Typer(no_args_is_help=True, help="Write scenarios for test calls.")

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
-from uuid import UUID
 
 from control_plane.audit_trail.commands import record_command
 from control_plane.campaigns.numbers import region_code
@@ -12,12 +11,13 @@ from control_plane.erasure.spellings import Number
 from control_plane.export.archive import AlreadyExporting, export_of
 from control_plane.node import Node
 from sidecar_oracle.data.files import check_may_replace, whole_or_nothing
+from sidecar_oracle.names import named_account
 from sidecar_oracle.private.errors import StartupError
 
 
 async def export_account(node: Node, account: str, path: Path) -> None:
     check_may_replace(path)
-    account_id = await _account_named(node, account)
+    account_id = await named_account(node, account)
     await record_command(node.database, account_id, "account.export", kind="read")
     assert node.settings.database_url is not None
     chunks = export_of(node.settings.database_url.get_secret_value(), node.vault, account_id)
@@ -48,7 +48,7 @@ async def erase_caller(
     is_agreed: Callable[[Erasure], bool],
 ) -> Erasure | None:
     """None unless the preview `is_agreed`."""
-    account_id = await _account_named(node, account)
+    account_id = await named_account(node, account)
     caller = await Caller.find(node, account_id, number, mentions, keeps_appointments=keeps_appointments)
     if not is_agreed(await caller.preview()):
         return None
@@ -74,9 +74,3 @@ def describe(erasure: Erasure, mentions: Mentions) -> list[str]:
     if erasure.on_do_not_call_list:
         lines.append("The number stays on the do-not-call list, so that no list can ring it again.")
     return lines
-
-
-async def _account_named(node: Node, name: str) -> UUID:
-    if (account_id := await node.keys.account_named(name)) is None:
-        raise StartupError(f"There is no account named {name!r}: see `sidecar keys list`.")
-    return account_id

@@ -1,4 +1,4 @@
-"""Writing a file that holds calls."""
+"""Writing a file that holds calls or secrets."""
 
 import os
 from collections.abc import Iterator

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from control_plane.outbound.addresses import is_public
 from control_plane.overview.deployment import has_https_address
 from control_plane.settings import Settings
 from sidecar_oracle.doctor.check import Check
@@ -50,6 +51,6 @@ def checks(settings: Settings) -> Iterator[Check]:
 def _is_local(url: str) -> bool:
     try:
         host = urlsplit(url).hostname or ""
-        return host.rpartition(".")[2] in ("localhost", "local") or not ip_address(host).is_global
+        return host.rpartition(".")[2] in ("localhost", "local") or not is_public(str(ip_address(host)))
     except ValueError:
         return False

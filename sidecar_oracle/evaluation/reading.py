@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from adapters.files import FileCall, Problem
 from adapters.files.results import MAX_RECORD_CHARACTERS
+from control_plane.export.chat_log import message_of
 from memory.evaluation.cases import Case, Messages, Probe, check_probes, plant
 from reducer.fold import fold
-from reducer.records import Called, Returned, Turn
 from reducer.redaction import redact_event, redact_value
 from reducer.state import CallState
 from reducer.timeline import timeline
@@ -84,19 +84,4 @@ def _messages(call: FileCall) -> Messages:
     state = CallState()
     for event in call.events:
         state = fold(state, redact_event(event, state))
-    messages: Messages = []
-    for moment in timeline(state):
-        match moment:
-            case Turn(role=role, text=text):
-                messages.append({"role": "user" if role == "caller" else "assistant", "content": text})
-            case Called(run=run):
-                function = {"name": run.name, "arguments": _text(run.arguments)}
-                tool_call = {"id": run.id, "type": "function", "function": function}
-                messages.append({"role": "assistant", "content": None, "tool_calls": [tool_call]})
-            case Returned(run=run):
-                messages.append({"role": "tool", "tool_call_id": run.id, "content": _text(run.result)})
-    return messages
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return [message_of(moment) for moment in timeline(state)]

@@ -12,9 +12,8 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from sidecar_oracle.agents.api import ADDRESS_FILE, Api
+from sidecar_oracle.agents.api import Api, local_url
 from sidecar_oracle.private.errors import StartupError
-from sidecar_oracle.private.folder import default_data_dir
 from sidecar_oracle.private.tether import Tethered, last_words
 
 # What would join a temporary server to a real deployment.
@@ -31,7 +30,7 @@ def server(
     """`needed_for` names what only a lasting server has, if the command asks for any such thing."""
     # So that a run is cancelled and a temporary folder removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    if not is_private and (url := url or _answering(data_dir or default_data_dir(), "healthz")):
+    if not is_private and (url := url or _answering(data_dir, "healthz")):
         yield Api(url, data_dir)
     elif needed_for is not None:
         advice = "Leave out --private." if is_private else "Run `sidecar serve`, or set SIDECAR_URL."
@@ -59,9 +58,8 @@ def _temporary() -> Iterator[Api]:
             yield Api(url, key=key)
 
 
-def _answering(data_dir: Path, route: str) -> str | None:
-    """A server that was killed leaves its address behind."""
-    with suppress(OSError, httpx.HTTPError, httpx.InvalidURL):
-        url = (data_dir.expanduser() / ADDRESS_FILE).read_text().strip()
-        return url if httpx.get(f"{url}/{route}", timeout=10, trust_env=False).is_success else None
+def _answering(data_dir: Path | None, route: str) -> str | None:
+    if url := local_url(data_dir):
+        with suppress(httpx.HTTPError, httpx.InvalidURL):
+            return url if httpx.get(f"{url}/{route}", timeout=10, trust_env=False).is_success else None
     return None
