@@ -33,6 +33,8 @@ def _as_page(handler: Handler) -> Handler:
             return RedirectResponse(f"{sign_in.PATH}?{urlencode({'next': wanted})}", 303)
         response = await Page(request).show("frame/error.html", problem=msgspec.json.decode(document.body))
         response.status_code = document.status_code
+        if wait := document.headers.get("Retry-After"):
+            response.headers["Retry-After"] = wait
         return response
 
     return handle
