@@ -76,7 +76,6 @@ async def open_node(
         stack.push_async_callback(models.close)
         database = Database(settings.database_url.get_secret_value())
         stack.push_async_callback(database.close)
-        await database.open()
         broker = Broker(settings.redis_url.get_secret_value() if settings.redis_url else None)
         stack.callback(broker.close)
         background = Background(expected=(Unavailable,))

@@ -14,8 +14,6 @@ from control_plane.background import Background
 from control_plane.calls.search.entries import has_much_to_index
 from control_plane.log import projection
 from control_plane.log.change import Change
-from control_plane.log.commit_statement import ADD_TO_USAGE as ADD_TO_USAGE
-from control_plane.log.commit_statement import WHISPER_CHANNEL as WHISPER_CHANNEL
 from control_plane.log.commit_statement import parts_for, statement
 from control_plane.observability import metrics
 from control_plane.storage.database import QUERY_SECONDS, Database, Unavailable

@@ -92,9 +92,6 @@ class Database:
             hide_parameters=True,
         )
 
-    async def open(self) -> None:
-        pass
-
     async def close(self) -> None:
         await self._background.cancel()
         await self._connections.close_idle()

@@ -3,8 +3,8 @@
 import msgspec
 
 from control_plane.agents.agent import Agent
-from control_plane.log.projection import countable
 from control_plane.log.commit_statement import ADD_TO_USAGE
+from control_plane.log.projection import countable
 from control_plane.storage.database import Database
 from reducer.usage import Usage
 

@@ -1,8 +1,10 @@
 """The HTTP application."""
 
+from collections.abc import Awaitable
 from importlib.metadata import version
+from typing import cast
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
@@ -106,7 +108,8 @@ class _Api(FastAPI):
             response = await webhook.receive_webhook(request)
         except Exception as error:
             kind = next(kind for kind in type(error).__mro__ if kind in self.exception_handlers)
-            await (await self.exception_handlers[kind](request, error))(scope, receive, send)
+            answer = cast(Awaitable[Response], self.exception_handlers[kind](request, error))
+            await (await answer)(scope, receive, send)
             if kind is Exception:
                 raise
         else:

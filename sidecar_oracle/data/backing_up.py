@@ -81,7 +81,6 @@ async def _record(url: str) -> None:
 async def _opened(url: str) -> AsyncIterator[Database]:
     database = Database(url)
     try:
-        await database.open()
         yield database
     finally:
         await database.close()

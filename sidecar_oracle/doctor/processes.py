@@ -27,7 +27,6 @@ _WITHOUT: dict[Role, tuple[str, str]] = {
 
 async def checks(url: str) -> list[Check]:
     database = Database(url)
-    await database.open()
     try:
         running = await standing.running(database)
         return [*_running(running), *await _work(database)]

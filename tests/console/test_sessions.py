@@ -28,7 +28,6 @@ def link_for(account):
 
     async def issue():
         database = Database(running_urls(account.data_dir)[0])
-        await database.open()
         try:
             return await Sessions(database).new_link(key_id)
         finally:

@@ -10,6 +10,8 @@ from tests.support.calls import CLAIM, agent_says, delivery, ended, failed_booki
 from tests.support.server import Server, sidecar
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples" / "calls"
 
 
@@ -29,7 +31,6 @@ def test_the_demo_plays_its_calls_and_exits(tmp_path):
     assert re.findall(r"booked for (\w+)", factory_scene) == ["Monday"]
 
 
-@pytest.mark.slow
 def test_serve_keeps_its_data_and_leaves_no_process_behind(tmp_path):
     # A user's own packages, with the names of ours.
     for name in ("adapters", "reducer"):
@@ -133,7 +134,6 @@ def test_doctor_passes_a_healthy_deployment_and_names_a_fault(server):
     assert (ill.returncode, "Redis does not answer" in ill.stdout) == (1, True)
 
 
-@pytest.mark.slow
 def test_the_secret_key_can_be_changed_and_a_wrong_one_is_refused(tmp_path):
     def keys(**settings):
         return sidecar("keys", "list", data_dir=tmp_path, api_key=None, **settings)

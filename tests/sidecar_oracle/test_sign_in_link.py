@@ -3,6 +3,8 @@ import pytest
 
 from tests.support.server import new_account, sidecar
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_link_signs_in_once_at_the_running_servers_address(server):
     account = new_account(server)
@@ -16,7 +18,6 @@ def test_the_link_signs_in_once_at_the_running_servers_address(server):
         assert browser.get(link).status_code == 401
 
 
-@pytest.mark.slow
 def test_the_link_uses_the_public_url_and_the_key_that_is_named(server):
     account = new_account(server)
     key_id = account.api.post("/v1/keys", json={"name": "Guest"}).json()["id"]
@@ -31,7 +32,6 @@ def test_the_link_uses_the_public_url_and_the_key_that_is_named(server):
     assert "no account named 'nobody'" in server.run("keys", "link", "--account", "nobody").stderr
 
 
-@pytest.mark.slow
 def test_with_no_known_address_the_link_is_a_path_and_says_so(tmp_path):
     assert "no active key" in sidecar("keys", "link", data_dir=tmp_path).stderr
     sidecar("keys", "create", data_dir=tmp_path)

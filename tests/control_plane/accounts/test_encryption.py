@@ -103,7 +103,6 @@ async def test_the_data_key_is_rotated_under_a_running_server(tmp_path, vendor, 
         assert "Older keys still encrypt 4" in server.run("encryption", "status").stdout
 
         database = Database(running_urls(server.data_dir)[0])
-        await database.open()
         try:
             cut_off = await open_vault(database, [API_KEY])
             rotation = server.run("encryption", "rotate")

@@ -13,6 +13,8 @@ from tests.support.model_server import ModelServer, Reply, error
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def shared_model():

@@ -16,6 +16,8 @@ from tests.support.reports import get
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 OBJECTIVE = "Answer the caller's question."
 CRITERIA = ["Stays polite", {"name": "brief", "description": "Says no more than it must"}]
 TALK = (caller("When do you open?"), agent_says("We open at nine."))
@@ -166,7 +168,6 @@ def test_the_judge_waits_for_a_platforms_final_record(server, judge):
     assert agent.call()["score_source"] == "deterministic" and not judge.requests
 
 
-@pytest.mark.slow
 def test_a_wait_runs_out_or_is_cut_short_by_a_request(server, judge):
     agent = judged_agent(server, grading={"wait_seconds": 0.5})
     began = time.monotonic()
@@ -247,7 +248,6 @@ def test_pauses_double_up_to_an_hour_and_then_a_day():
     ]
 
 
-@pytest.mark.slow
 def test_a_grade_stands_while_a_second_judgement_is_owed(server, judge):
     agent = judged_agent(server, grading={"votes": 3})
     judge.script(*map(judging, ("poorly", "perfectly", "great")))
@@ -351,7 +351,6 @@ def test_exports_hold_every_report_and_no_formula(server, judge):
     assert export(test=True, format="jsonl").text == ""
 
 
-@pytest.mark.slow
 def test_calls_that_were_due_fall_back_once_the_judge_is_removed(tmp_path, model):
     model.answer = garbage()
     with Server(tmp_path, **model.settings("judge")) as first:

@@ -9,6 +9,8 @@ from tests.support.model_server import ModelServer, garbage
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 LEDGER = {"mode": "ledger"}
 
 

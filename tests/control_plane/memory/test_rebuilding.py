@@ -22,7 +22,6 @@ def rebuilt(server, model):
 
     async def read(call_id, without_outline):
         database = Database(running_urls(server.data_dir)[0])
-        await database.open()
         try:
             vault = await open_vault(database, [(server.data_dir / "secret.key").read_text().strip()])
             log = await read_conversation(database, call_id, 10_000)

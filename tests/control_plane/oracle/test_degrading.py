@@ -15,6 +15,8 @@ from tests.support.receiver import Receiver
 from tests.support.server import Process, Server
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 NO_TIMERS = {"reflexes": {"disabled": ["dead_air"]}}
 
 
@@ -125,7 +127,6 @@ def test_a_frozen_half_of_the_worker_does_not_hold_up_the_other(cluster):
         live.resume()
 
 
-@pytest.mark.slow
 def test_a_killed_worker(cluster):
     recovered(cluster)
     cluster.model.answer = hang()
@@ -146,7 +147,6 @@ def test_a_killed_worker(cluster):
     assert len(cluster.model.requests) == 2
 
 
-@pytest.mark.slow
 def test_a_stopped_redis(cluster):
     recovered(cluster)
     cluster.model.answer = advising()
@@ -166,7 +166,6 @@ def test_a_stopped_redis(cluster):
     assert ADVICE in later.whispers()[0]["text"]
 
 
-@pytest.mark.slow
 def test_a_worker_ends_with_its_live_half_and_stops_cleanly_on_a_stalled_model(cluster):
     recovered(cluster)
     live_process(cluster).send_signal(signal.SIGKILL)

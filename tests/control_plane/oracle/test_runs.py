@@ -11,6 +11,8 @@ from tests.support.oracle_answers import ADVICE, BELIEF, QUIET, advising
 from tests.support.server import Server
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 NO_TIMERS = {"reflexes": {"disabled": ["dead_air"]}}
 
 

@@ -32,7 +32,6 @@ WHOSE = {
 def survey(agent, *, repairs=False, scope=None):
     async def run():
         database = Database(running_urls(agent.server.data_dir)[0])
-        await database.open()
         try:
             walk = Survey(database, scope or Scope(agent=UUID(agent.id)), repairs=repairs)
             return [difference async for difference in walk.differences()]

@@ -22,6 +22,8 @@ from tests.support.simulated import (
     start_run,
 )
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[3] / "examples"
 PROMPT = {"prompt": "Be brief.", "greeting": "Hello.", "settings": {"oracle": {"enabled": False}}}
 DRAFT = {"name": "Message", "persona": "Ada.", "goal": "Leave a message.", "objective": "It is taken."}
@@ -181,7 +183,6 @@ def test_a_factory_call_that_went_wrong_fails_again_as_a_scenario(server, model)
     assert play(server.api, suite["target"], *suite["scenarios"])["outcome"] == "passed"
 
 
-@pytest.mark.slow
 def test_the_commands_write_suites_that_run(server, model, tmp_path):
     agent = server.agent(objective="The caller is booked.")
     agent.send(delivery(caller("no"), called(), returned(FAILURE), agent_says(CLAIM), caller("1e5"), ended()))

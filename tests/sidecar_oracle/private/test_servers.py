@@ -19,6 +19,8 @@ from sidecar_oracle.private.fetch import cache_dir
 from sidecar_oracle.private.folder import hold_data_dir
 from sidecar_oracle.private.servers import private_postgres, private_redis, running_urls
 
+pytestmark = pytest.mark.slow
+
 OWNER = """
 import sys
 from sidecar_oracle.private.folder import hold_data_dir
