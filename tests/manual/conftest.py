@@ -24,19 +24,19 @@ def any_role(request):
     return everyone(request)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def model():
     with ModelServer(any_role) as running:
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def twilio():
     with Twilio() as running:
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def equipped(tmp_path_factory, model, twilio):
     """A server with a model and a phone, so its tests are slow."""
     settings = model.settings() | twilio.settings | {"metrics_token": "m" * 32}

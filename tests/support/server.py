@@ -29,6 +29,8 @@ def environment(**settings):
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith("SIDECAR_") or name in kept
     }
+    # Each of hundreds of processes would compile the source again.
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)
     settings = {"api_key": API_KEY, "allowed_hosts": "127.0.0.1", "embedding_model": "none", **settings}
     return inherited | {
         f"SIDECAR_{name.upper()}": str(value) for name, value in settings.items() if value is not None

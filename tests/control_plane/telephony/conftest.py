@@ -11,7 +11,7 @@ from tests.support.twilio import Twilio
 PUBLIC_URL = "https://voice.example.com/sidecar"
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def deployment(tmp_path_factory):
     """Behind a proxy that changes the scheme, the host and the path, as Twilio's signatures see them."""
     with Twilio() as twilio:

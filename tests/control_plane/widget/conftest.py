@@ -7,7 +7,7 @@ from tests.support.server import Server
 from tests.support.speech_server import SpeechServer
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def widget_stack(tmp_path_factory):
     with ModelServer() as model, SpeechServer() as speech:
         settings = model.settings("talker") | speech.settings() | {"widget_proxy_hops": 1}
