@@ -57,6 +57,8 @@ def configure_logging(level: str, form: LogFormat = "auto") -> None:
         logging.getLogger(name).setLevel(level)
     # It warns of every connection that an outage breaks. We report the outage once.
     logging.getLogger("psycopg").setLevel(logging.ERROR)
+    # It warns of a wake-up that arrives as its worker stops, and puts it back.
+    logging.getLogger("kombu.transport.virtual.base").setLevel(logging.ERROR)
     setup_logging.connect(_keep_celery_from_adding_handlers)
     sys.excepthook = lambda _, error, __: log_uncaught(error)
     threading.excepthook = lambda failed: log_uncaught(failed.exc_value)

@@ -26,8 +26,9 @@ from sidecar_oracle.private.tether import Tethered
 
 logger = logging.getLogger(__name__)
 
-# By default a collection comes every few requests, and moves all that they hold to an older generation.
-_COLLECTIONS = (10_000, 10, 50)
+# Nearly all that outlives a request is some call's Σ, which has no cycles. So it is passed on to the oldest
+# generation in steps too small to delay a whisper, and that generation is seldom searched.
+_COLLECTIONS = (2_000, 1, 1_000)
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 _WORKER_GRACE_SECONDS = 10
 _LAST_REQUESTS_SECONDS = 5

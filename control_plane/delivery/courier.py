@@ -18,7 +18,7 @@ from control_plane.delivery.outlets import Outlets
 from control_plane.delivery.sending import Outcome
 from control_plane.directives.assignment import withholding
 from control_plane.log.call_log import CallLog, Erased
-from control_plane.log.change import Change
+from control_plane.log.change import Change, Claim
 from control_plane.log.commit_statement import WHISPER_CHANNEL
 from control_plane.log.ref import CallRef
 from control_plane.observability import context
@@ -60,14 +60,27 @@ class Courier:
         self._background = background
         self._under_way: dict[UUID, dict[str, asyncio.Task[None]]] = {}
 
-    def dispatch(self, agent: Agent, call: CallRef, state: CallState) -> list[asyncio.Task[None]]:
-        """Start on every waiting whisper that this node can do something about."""
+    def claim_with(self, agent: Agent, change: Change) -> None:
+        """Have a whisper that can leave at once claimed as it is issued, to wait for the disk only once."""
+        if change.state.waiting and not change.before.waiting:
+            first = change.state.waiting[0]
+            if not isinstance(self._plan(agent, change.call, change.state, first), Wait):
+                change.claim = Claim(first, _CLAIM_SECONDS)
+
+    def dispatch(
+        self, agent: Agent, call: CallRef, state: CallState, claim: Claim | None = None
+    ) -> list[asyncio.Task[None]]:
+        """Start on every waiting whisper that this node holds a claim to, or can do something about."""
         started = []
         for whisper_id in state.waiting:
             earlier = self._under_way.get(call.id, {})
-            if whisper_id in earlier or isinstance(self._plan(agent, call, state, whisper_id), Wait):
+            if claim and claim.whisper_id == whisper_id:
+                delivery = self._deliver(agent, call, whisper_id, [], claimed_at=state.seq)
+            elif whisper_id in earlier or isinstance(self._plan(agent, call, state, whisper_id), Wait):
                 continue
-            task = self._background.start(self._deliver(agent, call, whisper_id, [*earlier.values()]))
+            else:
+                delivery = self._deliver(agent, call, whisper_id, [*earlier.values()])
+            task = self._background.start(delivery)
             self._under_way[call.id] = earlier | {whisper_id: task}
             started.append(task)
         return started
@@ -123,13 +136,19 @@ class Courier:
         return action
 
     async def _deliver(
-        self, agent: Agent, call: CallRef, whisper_id: str, after: list[asyncio.Task[None]]
+        self,
+        agent: Agent,
+        call: CallRef,
+        whisper_id: str,
+        after: list[asyncio.Task[None]],
+        *,
+        claimed_at: int | None = None,
     ) -> None:
         context.about(call)
         try:
             if after:
                 await asyncio.wait(after, timeout=_KEEP_ORDER_SECONDS)
-            if last_seq := await self._outbox.claim(call.id, whisper_id, _CLAIM_SECONDS):
+            if last_seq := claimed_at or await self._outbox.claim(call.id, whisper_id, _CLAIM_SECONDS):
                 with span("whisper"), suppress(Erased):
                     await self._send_claimed(agent, call, whisper_id, last_seq)
         finally:

@@ -34,6 +34,13 @@ class RawInput(Struct):
     pieces: dict[str, Any]
 
 
+class Claim(Struct):
+    """The sole right to send a whisper, and how long its sender has to record the outcome."""
+
+    whisper_id: str
+    seconds: float
+
+
 class Change:
     """Built from a Σ that may prove out of date, and then built again, so building it must do no I/O."""
 
@@ -50,6 +57,7 @@ class Change:
         self.new_keys: set[str] = set()
         self.raw: RawInput | None = None
         self.work: set[str] = set()
+        self.claim: Claim | None = None
         self._keys = keys
         self._input_key: str | None = None
 

@@ -57,7 +57,7 @@ _APPEND: Final = f"""
 WITH change AS MATERIALIZED (
     SELECT * FROM json_to_recordset(%(changes)s::json) AS change(
         id uuid, account_id uuid, agent_id uuid, provider_call_id text, base_seq int, {_TYPED},
-        now float8, events json, raw json, queued text[], settled text[], work text[],
+        now float8, events json, raw json, claim json, queued text[], settled text[], work text[],
         whispers json, usage json, seconds float8, heard_until float8,
         turns json, speech text, words tsvector)
 ), locked AS (
@@ -97,6 +97,11 @@ _WHISPERS: Final = """
 , queue AS (
     INSERT INTO outbox (call_id, whisper_id, due_at)
     SELECT id, unnest(queued), clock_timestamp() + interval '0.5 s' FROM won
+), queue_claimed AS (
+    INSERT INTO outbox (call_id, whisper_id, claimed, due_at)
+    SELECT id, held.whisper_id, true, clock_timestamp() + make_interval(secs => held.seconds)
+    FROM won, json_to_record(won.claim) AS held(whisper_id text, seconds float8)
+    WHERE won.claim IS NOT NULL
 ), settle AS (
     DELETE FROM outbox USING won WHERE outbox.call_id = won.id AND outbox.whisper_id = ANY(won.settled)
 ), add_whispers AS (

@@ -72,6 +72,7 @@ def false_claims(report: Report) -> dict[str, Any]:
 def rows(change: Change) -> dict[str, Any]:
     """A change in the shape that the commit statement takes."""
     before, after = change.before.waiting, change.state.waiting
+    claimed = change.claim and change.claim.whisper_id
     return {
         **change.call._asdict(),
         **summary(change.state),
@@ -79,7 +80,8 @@ def rows(change: Change) -> dict[str, Any]:
         "now": change.now,
         "events": change.rows,
         "raw": [] if change.raw is None else [change.raw],
-        "queued": [whisper_id for whisper_id in after if whisper_id not in before],
+        "claim": change.claim,
+        "queued": [whisper_id for whisper_id in after if whisper_id not in before and whisper_id != claimed],
         "settled": [whisper_id for whisper_id in before if whisper_id not in after],
         "work": change.work,
         "whispers": _whispers(change),

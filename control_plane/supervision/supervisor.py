@@ -133,6 +133,7 @@ class Supervisor:
             elif had_refusal and change.state.seq and not change.state.ended:
                 change.add(LogGap(refused=True))
             build(change)
+            self._courier.claim_with(agent, change)
 
         try:
             change = await self._log.append(call, build_after_gap, at_least=at_least, is_heavy=is_heavy)
@@ -143,7 +144,7 @@ class Supervisor:
             self._close_gap(call)
         if had_refusal:
             self._refusals.pop(call, None)
-        return Receipt(change.state, self._courier.dispatch(agent, call, change.state))
+        return Receipt(change.state, self._courier.dispatch(agent, call, change.state, change.claim))
 
     def note_gap(self, call: CallRef) -> None:
         """Some input of this call is lost. The log is told as soon as it can be."""

@@ -10,6 +10,7 @@ from control_plane.storage.database import Database
 from control_plane.supervision.supervisor import Supervisor
 
 POLL_SECONDS = 0.2
+_APART_SECONDS = 0.004
 _BATCH = 200
 _GAPS_AT_ONCE = 32
 
@@ -36,7 +37,14 @@ class Timers:
             " ORDER BY wake_at DESC LIMIT %(batch)s",
             {"now": time.time(), "batch": _BATCH},
         )
-        await asyncio.gather(*(self._tick(CallRef(*call), last_seq) for *call, last_seq in rows))
+        # Fired in one burst, they would hold up the whispers behind them.
+        apart = min(_APART_SECONDS, POLL_SECONDS / (len(rows) or 1))
+        await asyncio.gather(
+            *(
+                self._tick(CallRef(*call), last_seq, after=number * apart)
+                for number, (*call, last_seq) in enumerate(rows)
+            )
+        )
 
     async def record_gaps(self) -> None:
         """Another node may get the call's next message, and must know that one was lost."""
@@ -47,6 +55,7 @@ class Timers:
     async def _record_gap(self, call: CallRef) -> None:
         await self._supervisor.apply(await self._directory.get(call.agent_id), call, lambda change: None)
 
-    async def _tick(self, call: CallRef, last_seq: int) -> None:
+    async def _tick(self, call: CallRef, last_seq: int, *, after: float) -> None:
+        await asyncio.sleep(after)
         if not self._is_behind(call):
             await self._supervisor.tick(await self._directory.get(call.agent_id), call, last_seq)

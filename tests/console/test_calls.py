@@ -117,8 +117,11 @@ def test_a_search_follows_speech_and_shows_it_as_text(page, account):
     page.get_by_role("button", name="Apply").click()
     expect(page).to_have_url(re.compile(r"\?q=refund&status=ended&score_from=0.5$"))
     expect(page.get_by_label("Status")).to_be_hidden()
+    lowest_score = page.get_by_role("link", name="Remove the filter Score from 0.50")
+    expect(lowest_score).to_be_visible()
     page.get_by_role("link", name="Remove the filter Ended").click()
-    page.get_by_role("link", name="Remove the filter Score from 0.50").click()
+    expect(page).to_have_url(re.compile(r"\?q=refund&score_from=0.5$"))
+    lowest_score.click()
     expect(page.locator(ROWS)).to_have_count(2)
     with page.expect_download() as download:
         page.get_by_role("link", name="Export CSV").click()

@@ -1,3 +1,4 @@
+import threading
 import time
 
 from control_plane.delivery.sending import ATTEMPT_SECONDS
@@ -26,6 +27,22 @@ def test_a_passing_fault_is_retried_and_each_step_is_logged(server, vendor):
     agent.whispers()
     assert steps(agent) == ["new", "issued", "sent"]
     assert len(vendor.requests) == 2
+
+
+def test_a_whisper_that_can_leave_at_once_waits_for_one_commit(server, vendor):
+    may_answer = threading.Event()
+    vendor.answer = lambda request: may_answer.wait(ATTEMPT_SECONDS) and (200, {})
+    agent = server.agent(reflexes={"disabled": ["dead_air"]})
+    agent.send(failed_booking(control_url=vendor.url))
+    vendor.wait_for(1)
+    rows = server.sql(
+        "SELECT claimed, outbox.xmin = events.xmin FROM outbox JOIN events USING (call_id)"
+        " JOIN calls ON calls.id = call_id WHERE agent_id = %s AND type = 'whisper.issued'",
+        agent.id,
+    )
+    may_answer.set()
+    assert rows == [(True, True)]
+    assert agent.whispers()[0]["status"] == "sent"
 
 
 def test_a_refusal_is_final(server, vendor):

@@ -53,7 +53,7 @@ def test_only_the_api_is_published_and_no_secret_has_a_default():
 @pytest.mark.slow
 def test_compose_accepts_the_file_only_with_its_secrets(tmp_path):
     compose = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
-    if not shutil.which(compose[0]):
+    if not shutil.which(compose[0]) or subprocess.run([*compose, "version"], capture_output=True).returncode:
         pytest.skip("Compose is not installed")
     shutil.copy(ROOT / "compose.yaml", tmp_path)
 

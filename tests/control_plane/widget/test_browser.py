@@ -27,9 +27,9 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    """Its microphone says something after a second, and again five seconds later."""
+    """Its microphone says something after a second, and again ten seconds later."""
     microphone = tmp_path_factory.mktemp("microphone") / "speech.wav"
-    microphone.write_bytes(wav(silence(1.5) + hum(1) + silence(5) + hum(1) + silence(2)))
+    microphone.write_bytes(wav(silence(1.5) + hum(1) + silence(10) + hum(1) + silence(2)))
     with chromium(microphone) as running:
         yield running
 
@@ -158,7 +158,7 @@ def test_a_spoken_question_and_a_barge_in(embed, deployed, site, model, speech):
 
 def test_voice_works_under_a_nonce_and_a_cough_only_pauses_it(embed, deployed, site, model, speech):
     speech.transcripts.extend(["When are you open?", ""])
-    speech.sounds.append(wav(hum(7)))
+    speech.sounds.append(wav(hum(12)))
     model.answer = "We open at nine. We close at five."
     page = embed(widget_agent(deployed, site.origin), attributes='nonce="host"', script_source="'nonce-host'")
     button(opened(page), "Talk by voice").click()
