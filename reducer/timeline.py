@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from reducer.events import Role
-from reducer.records import Called, Moment, Returned, ToolRun, Turn
+from reducer.records import Called, Moment, Returned, ToolRun, Turn, read_once
 from reducer.state import CallState
 
 _NOT_WORD = re.compile(r"\W+")
@@ -134,11 +134,11 @@ def _copies(record: list[Turn], live: list[Turn]) -> dict[str, str]:
     """
     if not record or not live:
         return {}
-    unmatched = [_words(turn.text) for turn in record]
+    unmatched = [_words(turn) for turn in record]
     copies: dict[str, str] = {}
     start = 0
     for turn in live:
-        words = _words(turn.text)
+        words = _words(turn)
         for index in range(start, len(record)):
             found = unmatched[index].find(words)
             if found >= 0 or _spoken_during(turn, record[index]):
@@ -152,8 +152,9 @@ def _copies(record: list[Turn], live: list[Turn]) -> dict[str, str]:
     return copies
 
 
-def _words(text: str) -> str:
-    return f" {_NOT_WORD.sub(' ', text.casefold()).strip()} "
+@read_once
+def _words(turn: Turn) -> str:
+    return f" {_NOT_WORD.sub(' ', turn.text.casefold()).strip()} "
 
 
 def _spoken_during(live: Turn, recorded: Turn) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reducer.events import Event, PlatformError, Speech, ToolCalled, ToolReturned
 from reducer.fold.speech import turn_id_of
-from reducer.records import Turn
+from reducer.records import Turn, read_once
 from reducer.redaction import cues
 from reducer.redaction.cards import LONGEST, is_card, starts_like_card
 from reducer.redaction.cues import CARD_MASK, CODE_MASK, DOUBT_MASK, PIECE_MASK, Topic
@@ -44,7 +44,7 @@ def redact_event(event: Event, state: CallState) -> Event:
 def card_talk(state: CallState) -> bool:
     """Whether a card is being, or has recently been, asked for or read out."""
     turns = [*(state.turns[turn_id] for turn_id in state.recent_turns), *state.drafts.values()]
-    if not _may_concern_cards(turns):
+    if not any(map(_may_concern_cards, turns)):
         return False
     return any(
         DOUBT_MASK in turn.text or _topic_of_masks(turn.text) != "none" or _mentions_card(fold(turn.text))
@@ -52,8 +52,9 @@ def card_talk(state: CallState) -> bool:
     )
 
 
-def _may_concern_cards(turns: list[Turn]) -> bool:
-    return cues.may_hold_card_cues(fold("\n".join([turn.text for turn in turns])))
+@read_once
+def _may_concern_cards(turn: Turn) -> bool:
+    return cues.may_hold_card_cues(fold(turn.text))
 
 
 def _mentions_card(folded: str) -> bool:
@@ -136,7 +137,7 @@ def _topic_of_masks(text: str) -> Topic:
 def _topic_after(turns: list[Turn]) -> Topic:
     topic: Topic = "none"
     waited = 0
-    for turn in turns if _may_concern_cards(turns) else ():
+    for turn in turns if any(map(_may_concern_cards, turns)) else ():
         folded = fold(turn.text)
         if topic == "none" and not cues.may_hold_card_cues(folded):
             continue
