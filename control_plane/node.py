@@ -113,5 +113,5 @@ async def open_node(
             refusals=refusals,
             capacity=capacity,
             intake=intake,
-            timers=Timers(database, directory, supervisor, intake.is_behind),
+            timers=Timers(database, log, directory, supervisor, intake.is_behind),
         )

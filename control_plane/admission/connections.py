@@ -51,6 +51,7 @@ class _Limited(HttpToolsProtocol):
     most: int
 
     _is_in_headers = False
+    _has_ended_a_request = False
     _is_refused = False
     _header_bytes = 0
     _deadline: asyncio.TimerHandle | None = None
@@ -71,8 +72,10 @@ class _Limited(HttpToolsProtocol):
         if self._is_refused:
             return
         self._header_bytes += len(data)
+        self._has_ended_a_request = False
         super().data_received(data)
-        if not self._is_in_headers:
+        # A read that ends one request and begins the next may be mostly body.
+        if not self._is_in_headers or self._has_ended_a_request:
             self._header_bytes = 0
         elif self._header_bytes > MAX_HEADER_BYTES:
             self._refuse(431, _TOO_LARGE)
@@ -96,6 +99,7 @@ class _Limited(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         super().on_message_complete()
+        self._has_ended_a_request = True
         cast(Scope, self.scope)[HAS_ARRIVED] = True
 
     def send_400_response(self, msg: str) -> None:

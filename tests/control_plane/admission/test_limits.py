@@ -114,6 +114,15 @@ def test_a_body_does_not_count_as_headers(server, agent):
     assert answer_to(server, request)[0] == 200
 
 
+def test_nor_does_the_end_of_one_that_arrives_with_the_next_requests_first_line(server):
+    body, following = b"a" * 100_000, head("GET", "/healthz")
+    with connected(server) as connection:
+        connection.sendall(head("GET", "/healthz", f"Content-Length: {len(body)}") + body + following[:10])
+        assert read_answer(connection)[0] == 200
+        connection.sendall(following[10:])
+        assert read_answer(connection)[0] == 200
+
+
 def test_what_is_not_http_gets_a_problem_document(server):
     assert answer_to(server, b"hello\r\n\r\n")[2]["detail"] == "this is not a valid HTTP request"
 
