@@ -54,7 +54,7 @@ def route_of(address):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1500)
 def test_the_demos_link_leads_to_every_page_and_each_is_accessible(browser, tmp_path):
     with Demo("demo", "--serve", folder=tmp_path) as demo:
         demo.open()

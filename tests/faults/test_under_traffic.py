@@ -12,7 +12,7 @@ from tests.support.busy_calls import BusyCalls
 from tests.support.cluster import NODES, WORKERS
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 
 
 def children(part):

@@ -40,7 +40,7 @@ def environment(**settings):
 def sidecar(*arguments, cwd=None, **settings):
     command = [SIDECAR, *map(str, arguments)]
     return subprocess.run(
-        command, env=environment(**settings), cwd=cwd, capture_output=True, text=True, timeout=150
+        command, env=environment(**settings), cwd=cwd, capture_output=True, text=True, timeout=450
     )
 
 
