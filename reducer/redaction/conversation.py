@@ -47,7 +47,7 @@ def card_talk(state: CallState) -> bool:
     if not any(map(_may_concern_cards, turns)):
         return False
     return any(
-        DOUBT_MASK in turn.text or _topic_of_masks(turn.text) != "none" or _mentions_card(fold(turn.text))
+        DOUBT_MASK in turn.text or _topic_of_masks(turn.text) != "none" or _mentions_card(turn)
         for turn in turns
     )
 
@@ -57,8 +57,8 @@ def _may_concern_cards(turn: Turn) -> bool:
     return cues.may_hold_card_cues(fold(turn.text))
 
 
-def _mentions_card(folded: str) -> bool:
-    found = cues.find_cues(folded) if cues.may_hold_card_cues(folded) else ()
+def _mentions_card(turn: Turn) -> bool:
+    found = cues.find_cues(fold(turn.text)) if _may_concern_cards(turn) else ()
     return any(cue in ("card", "number", "code") for cue, _ in found)
 
 
@@ -137,10 +137,10 @@ def _topic_of_masks(text: str) -> Topic:
 def _topic_after(turns: list[Turn]) -> Topic:
     topic: Topic = "none"
     waited = 0
-    for turn in turns if any(map(_may_concern_cards, turns)) else ():
-        folded = fold(turn.text)
-        if topic == "none" and not cues.may_hold_card_cues(folded):
+    for turn in turns:
+        if topic == "none" and not _may_concern_cards(turn):
             continue
+        folded = fold(turn.text)
         said = {cue for cue, _ in cues.find_cues(folded)}
         if raised := _topic_raised(turn, said, topic):
             topic, waited = raised, 0
