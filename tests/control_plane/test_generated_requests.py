@@ -14,17 +14,17 @@ from uuid import uuid4
 
 import httpx
 import pytest
-import schemathesis
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
-from schemathesis import GenerationMode
 
 from tests.support.model_server import ModelServer
 from tests.support.receiver import Receiver
 from tests.support.stocked import Stock, sealed_server
 from tests.support.twilio import Twilio
 from tests.support.waiting import eventually
+
+schemathesis = pytest.importorskip("schemathesis", reason="the heavy group is not installed")
 
 pytestmark = [
     pytest.mark.slow,
@@ -86,7 +86,7 @@ class Trial:
         self.query_names = [each.name for each in operation.query]
 
     def run(self):
-        for mode in GenerationMode:
+        for mode in schemathesis.GenerationMode:
 
             @seed(SEED)
             @settings(max_examples=EXAMPLES, phases=[Phase.generate], derandomize=False)
